@@ -1,0 +1,96 @@
+cmake_minimum_required(VERSION 3.20...4.1)
+project(sparsight LANGUAGES CXX)
+
+option(SPARSIGHT_FFTW "Use FFTW for the transform along tubes if it is installed" ON)
+option(SPARSIGHT_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+find_package(Threads REQUIRED)
+
+add_library(sparsight_settings INTERFACE)
+target_include_directories(sparsight_settings INTERFACE cpp)
+target_include_directories(sparsight_settings SYSTEM INTERFACE cpp/third_party/eigen)
+target_link_libraries(sparsight_settings INTERFACE Threads::Threads)
+if(NOT MSVC)
+  # The two -f flags let loops with comparisons and roots vectorise; they change no result.
+  target_compile_options(sparsight_settings INTERFACE -Wall -Wextra -Wshadow -fno-math-errno -fno-trapping-math
+                         $<$<BOOL:${SPARSIGHT_WERROR}>:-Werror>)
+endif()
+
+# The same sources once for each instruction level. cpp/sparsight/cpu.h tests for these features.
+set(levels baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND NOT MSVC)
+  list(APPEND levels avx2 avx512)
+  set(flags_avx2 -mavx2 -mfma)
+  set(flags_avx512 ${flags_avx2} -mavx512f -mavx512dq -mavx512vl -mavx512bw -mprefer-vector-width=512)
+  # Eigen's general product kernel is as fast at our sizes as its AVX-512 one, and compiles in a fifth of the time.
+  list(APPEND flags_avx512 -DEIGEN_USE_AVX512_GEMM_KERNELS=0)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # GCC 12 takes the deliberately undefined registers in its own AVX-512 headers for mistakes.
+    list(APPEND flags_avx512 -Wno-maybe-uninitialized -Wno-uninitialized)
+  endif()
+  set(level_definition -DSPARSIGHT_X86_LEVELS)
+  target_compile_definitions(sparsight_settings INTERFACE ${level_definition})
+endif()
+
+set(transform dense)
+if(SPARSIGHT_FFTW)
+  find_path(FFTW_INCLUDE_DIR fftw3.h)
+  find_library(FFTW_DOUBLE_LIBRARY fftw3)
+  find_library(FFTW_FLOAT_LIBRARY fftw3f)
+  if(FFTW_INCLUDE_DIR AND FFTW_DOUBLE_LIBRARY AND FFTW_FLOAT_LIBRARY)
+    set(transform fftw)
+    target_include_directories(sparsight_settings SYSTEM INTERFACE ${FFTW_INCLUDE_DIR})
+    target_link_libraries(sparsight_settings INTERFACE ${FFTW_DOUBLE_LIBRARY} ${FFTW_FLOAT_LIBRARY})
+  endif()
+endif()
+message(STATUS "Sparsight: levels ${levels}; transform ${transform}")
+
+set(sources
+    build_info.cpp
+    image/align.cpp
+    linalg/householder.cpp
+    linalg/matrix.cpp
+    linalg/partial_svt.cpp
+    linalg/singular_search.cpp
+    linalg/svd.cpp
+    linalg/tridiagonal.cpp
+    parallel/thread_pool.cpp
+    tensor/algebra.cpp
+    tensor/load.cpp
+    tensor/memory.cpp
+    tensor/rpca.cpp
+    tensor/rpca_data.cpp
+    tensor/tube_transform_${transform}.cpp)
+list(TRANSFORM sources PREPEND cpp/sparsight/)
+
+foreach(level IN LISTS levels)
+  add_library(sparsight_${level} STATIC EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(sparsight_${level} PUBLIC sparsight_settings)
+  target_compile_options(sparsight_${level} PRIVATE ${flags_${level}})
+  target_precompile_headers(sparsight_${level} PRIVATE <Eigen/Core>)
+endforeach()
+
+if(SKBUILD)
+  add_subdirectory(cpp/bindings)
+else()
+  # The benchmarks and the C++ tests run where they are built, so they take one level: by default this machine's best.
+  try_run(probe_status probe_built ${CMAKE_BINARY_DIR}/probe ${PROJECT_SOURCE_DIR}/cmake/best_level.cpp
+          CMAKE_FLAGS -DINCLUDE_DIRECTORIES=${PROJECT_SOURCE_DIR}/cpp COMPILE_DEFINITIONS ${level_definition}
+          RUN_OUTPUT_VARIABLE best_level)
+  set(SPARSIGHT_CPU_LEVEL ${best_level} CACHE STRING "The instruction level of the benchmarks and C++ tests")
+  add_library(sparsight ALIAS sparsight_${SPARSIGHT_CPU_LEVEL})
+  # Code that includes Eigen must be compiled for the same level as the library.
+  target_compile_options(sparsight_${SPARSIGHT_CPU_LEVEL} INTERFACE ${flags_${SPARSIGHT_CPU_LEVEL}})
+  enable_testing()
+  add_subdirectory(bench)
+  add_subdirectory(tests/cpp)
+endif()

@@ -1,0 +1,69 @@
+// Between NumPy's arrays and the library's, without copies, and the way every computation is called.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <optional>
+
+#include "sparsight/image/image.h"
+#include "sparsight/parallel/thread_pool.h"
+#include "sparsight/require.h"
+#include "sparsight/tensor/tensor.h"
+
+namespace sparsight::bindings {
+
+namespace py = pybind11;
+
+// Any strides, and never converted: the Python layer chooses the type.
+template <class Value>
+using Array = py::array_t<Value, 0>;
+
+template <class Value>
+TensorView<Value> view_of(const Array<Value>& array) {
+  require(array.ndim() == 3, "expected an array with three axes");
+  TensorView<Value> view{array.data()};
+  for (int axis = 0; axis < 3; ++axis) {
+    view.shape[axis] = array.shape(axis);
+    view.strides[axis] = array.strides(axis) / static_cast<Index>(sizeof(Value));
+  }
+  return view;
+}
+
+template <class Value>
+std::optional<TensorView<Value>> view_of(const std::optional<Array<Value>>& array) {
+  return array ? std::optional(view_of(*array)) : std::nullopt;
+}
+
+// Row after row; other layouts are copied.
+template <class Value>
+using Dense = py::array_t<Value, py::array::c_style>;
+
+template <class Value>
+ImageView<const Value> image_of(const Dense<Value>& array) {
+  require(array.ndim() == 2, "expected an array with two axes");
+  return {array.data(), array.shape(0), array.shape(1)};
+}
+
+template <class Real>
+Array<Real> to_numpy(Tensor<Real>&& tensor) {
+  TensorView<Real> view = tensor.view();
+  for (Index& stride : view.strides) stride *= sizeof(Real);
+  const py::capsule owner(new Tensor<Real>(std::move(tensor)),
+                          [](void* owned) { delete static_cast<Tensor<Real>*>(owned); });
+  return Array<Real>(view.shape, view.strides, view.data, owner);
+}
+
+// Runs compute(pool) without the GIL. A signal handler that raises, as Ctrl-C's does, abandons it.
+template <class Compute>
+auto run_released(int threads, const Compute& compute) {
+  py::gil_scoped_release released;
+  ThreadPool pool(threads, [] {
+    py::gil_scoped_acquire acquired;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+  });
+  return compute(pool);
+}
+
+}  // namespace sparsight::bindings

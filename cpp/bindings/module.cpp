@@ -1,0 +1,16 @@
+// The private extension module. It is compiled once and linked against each build of the library.
+#include <pybind11/pybind11.h>
+
+#include "sparsight/build_info.h"
+
+namespace sparsight::bindings {
+void bind_image(pybind11::module_& module);
+void bind_tensor(pybind11::module_& module);
+}  // namespace sparsight::bindings
+
+PYBIND11_MODULE(_core, module) {
+  module.def("transform_name", &sparsight::transform_name);
+  module.def("instruction_level", &sparsight::instruction_level);
+  sparsight::bindings::bind_image(module);
+  sparsight::bindings::bind_tensor(module);
+}

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "sparsight/index.h"
+
+namespace sparsight {
+
+// A caller's image, row after row with no gaps.
+template <class Value>
+struct ImageView {
+  Value* data = nullptr;
+  Index height = 0, width = 0;
+
+  Value* row(Index y) const { return data + y * width; }
+  Index size() const { return height * width; }
+};
+
+}  // namespace sparsight

@@ -1,0 +1,28 @@
+#include "sparsight/linalg/matrix.h"
+
+namespace sparsight {
+
+template <class Real>
+void Products<Real>::multiply(In a, In b, Out out) {
+  out.noalias() = a * b;
+}
+
+template <class Real>
+void Products<Real>::multiply_transposed(In a, In b, Out out) {
+  out.noalias() = a * b.transpose();
+}
+
+template <class Real>
+void Products<Real>::add_gram(In a, Out out) {
+  // Panels of general products: as fast as Eigen's rank update, which allocates twice the matrix for each call.
+  constexpr Index kPanel = 48;
+  for (Index first = 0; first < a.cols(); first += kPanel) {
+    const Index count = std::min(kPanel, a.cols() - first), end = first + count;
+    out.block(first, 0, count, end).noalias() += a.middleCols(first, count).transpose() * a.leftCols(end);
+  }
+}
+
+template struct Products<float>;
+template struct Products<double>;
+
+}  // namespace sparsight

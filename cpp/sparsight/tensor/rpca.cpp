@@ -1,0 +1,193 @@
+#include "sparsight/tensor/rpca.h"
+
+#include <cmath>
+#include <limits>
+
+#include "sparsight/require.h"
+#include "sparsight/tensor/rpca_data.h"
+#include "sparsight/tensor/spectral_shrinker.h"
+
+namespace sparsight {
+namespace {
+
+void validate(const RpcaOptions& options) {
+  const auto positive = [](double value) { return value > 0 && std::isfinite(value); };
+  require(options.protected_rank >= 0, "protected_rank must be zero or more");
+  require(positive(options.sparsity_weight.value_or(1)), "sparsity_weight must be positive and finite");
+  require(positive(options.epsilon), "epsilon must be positive and finite");
+  require(positive(options.mu.value_or(1)), "mu must be positive and finite");
+  require(options.rho >= 1 && std::isfinite(options.rho), "rho must be at least 1 and finite");
+  require(options.tolerance.value_or(0) >= 0, "tolerance must be zero or more");
+  require(options.max_iterations >= 1, "max_iterations must be at least 1");
+}
+
+struct Progress {
+  double squared_residual = 0;
+  Index support = 0;
+};
+
+// Eqs. 7, 16 and 17, entry by entry. W is a function of the last S, so it is never stored.
+template <class Real>
+struct SparseStep {
+  Real level;  // lambda / mu
+  bool reweight;
+  Real epsilon, lowest, highest;
+  Real dual_decay;  // mu over the next mu.
+
+  // Returns the size of the support.
+  int operator()(Index count, const Real* __restrict x, const Real* __restrict prior, const Real* __restrict low_rank,
+                 Real* __restrict sparse, Real* __restrict dual, Real* __restrict residual) const {
+    const SparseStep step = *this;
+    int support = 0;
+    for (Index i = 0; i < count; ++i) {
+      const Real target = x[i] - low_rank[i] - dual[i];
+      const Real weight = prior ? prior[i] : 1;
+      const Real threshold = step.level * weight / (step.reweight ? std::abs(sparse[i]) + step.epsilon : 1);
+      const Real excess = target - std::min(std::max(target, -threshold), threshold);
+      const Real shrunk = std::min(std::max(excess, step.lowest), step.highest);
+      const bool observed = weight != RpcaData<Real>::kMissing;
+      sparse[i] = observed ? shrunk : target;  // Free of cost there, S takes up whatever L leaves.
+      support += observed & (shrunk != 0);
+      residual[i] = sparse[i] - (x[i] - low_rank[i]);
+      dual[i] = (dual[i] + residual[i]) * step.dual_decay;
+    }
+    return support;
+  }
+};
+
+template <class Real>
+class Admm {
+ public:
+  Admm(const RpcaProblem<Real>& problem, const RpcaOptions& options, ThreadPool& pool)
+      : options_(options),
+        pool_(pool),
+        data_(problem, pool),
+        low_rank_(data_.x.of_same_shape()),
+        sparse_(data_.x.of_same_shape()),
+        dual_(data_.x.of_same_shape()),
+        runs_(data_.x),
+        transform_(data_.x, pool.size()),
+        shrinker_(pool),
+        residuals_(pool.size(), Vector<Real>(runs_.longest())),
+        lambda_(options.sparsity_weight.value_or(1 / std::sqrt(double(data_.x.rows()) * double(data_.x.slices())))) {}
+
+  RpcaResult<Real> solve() {
+    const double tolerance = options_.tolerance.value_or(sizeof(Real) == sizeof(float) ? 1e-5 : 1e-7);
+    const double first_tau = start();  // tau is 1 / mu.
+    double growth = 1, residual = 0;
+    Index iteration = 0, last_support = 0;
+    bool converged = data_.norm == 0;
+    while (!converged && iteration < options_.max_iterations) {
+      const double tau = first_tau / growth;
+      const double next_growth = std::min(growth * options_.rho, options_.mu_growth_limit);  // Eq. 18
+      form_spectrum();
+      shrinker_.apply(low_rank_, tau, options_.protected_rank);  // Eqs. 11 and 13
+      const Progress progress = update_sparse_and_dual(sparse_step(tau, iteration, growth / next_growth));
+      residual = std::sqrt(progress.squared_residual) / data_.norm;
+      const bool stable = progress.support == last_support && progress.support > 0;
+      converged = residual < tolerance || (options_.stop_on_stable_support && stable);
+      last_support = progress.support;
+      growth = next_growth;
+      ++iteration;
+    }
+    data_.restore(low_rank_, sparse_, pool_);
+    return {std::move(low_rank_), std::move(sparse_), iteration, converged, residual};
+  }
+
+ private:
+  // Sets L = S = 0 and the first multiplier, and returns the first 1 / mu.
+  double start() {
+    runs_.for_each(pool_, [&](const Run& run) {
+      if (data_.norm == 0) values_of(low_rank_, run).setZero();
+      values_of(sparse_, run).setZero();
+      values_of(dual_, run).setZero();
+    });
+    if (data_.norm == 0) return 0;
+    if (options_.mu) return std::ldexp(1 / *options_.mu, -data_.exponent);
+    // The start of the inexact augmented Lagrangian method: Y is -X, scaled until it is feasible in the dual problem.
+    form_spectrum();
+    const double spectral_norm = shrinker_.largest_singular_value(low_rank_), tau = spectral_norm / 1.25;
+    const auto factor = static_cast<Real>(-tau / std::max(spectral_norm, data_.largest_row_sum(pool_) / lambda_));
+    runs_.for_each(pool_, [&](const Run& run) { values_of(dual_, run) = values_of(data_.x, run) * factor; });
+    return tau;
+  }
+
+  // The spectrum of M = X - S - Y / mu (Eq. 10), in the place of L.
+  void form_spectrum() {
+    runs_.for_each(pool_, [&](const Run& run) {
+      values_of(low_rank_, run) = values_of(data_.x, run) - values_of(sparse_, run) - values_of(dual_, run);
+      transform_.forward(low_rank_, run);
+    });
+  }
+
+  SparseStep<Real> sparse_step(double tau, Index iteration, double dual_decay) const {
+    constexpr Real kLeast = std::numeric_limits<Real>::min(), kMost = std::numeric_limits<Real>::max();
+    // Neither zero nor infinite, or a product with an infinite or zero weight would be NaN.
+    const auto bounded = [&](double value) { return static_cast<Real>(std::clamp<double>(value, kLeast, kMost)); };
+    const bool reweight = options_.reweight && iteration > 0;
+    return {bounded(std::ldexp(lambda_ * tau, reweight ? -data_.exponent : 0)),
+            reweight,
+            bounded(std::ldexp(options_.epsilon, -data_.exponent)),
+            options_.sign == Sign::kPositive ? 0 : -kMost,
+            options_.sign == Sign::kNegative ? 0 : kMost,
+            static_cast<Real>(dual_decay)};
+  }
+
+  // Brings L back from the Fourier domain too, while each run is in the cache.
+  Progress update_sparse_and_dual(const SparseStep<Real>& step) {
+    std::vector<Progress> parts(runs_.tasks());
+    runs_.for_each(pool_, [&](const Run& run) {
+      transform_.inverse(low_rank_, run);
+      auto residual = residuals_[run.worker].head(run.count);
+      Progress part = parts[run.task];
+      for (Index slice = 0; slice < low_rank_.slices(); ++slice) {
+        const auto at = [&](Tensor<Real>& tensor) { return tensor.slice(slice) + run.first; };
+        part.support += step(run.count, at(data_.x), data_.prior ? at(*data_.prior) : nullptr, at(low_rank_),
+                             at(sparse_), at(dual_), residual.data());
+        part.squared_residual += residual.squaredNorm();
+      }
+      parts[run.task] = part;
+    });
+    Progress total;
+    for (const Progress& part : parts) {
+      total.squared_residual += part.squared_residual;
+      total.support += part.support;
+    }
+    return total;
+  }
+
+  const RpcaOptions& options_;
+  ThreadPool& pool_;
+  RpcaData<Real> data_;
+  Tensor<Real> low_rank_, sparse_, dual_;  // The last is Y / mu.
+  const Runs runs_;
+  TubeTransform<Real> transform_;
+  SpectralShrinker<Real> shrinker_;
+  std::vector<Vector<Real>> residuals_;  // One a worker.
+  const double lambda_;
+};
+
+}  // namespace
+
+RpcaOptions RpcaOptions::paper() {
+  RpcaOptions options;
+  options.protected_rank = 1;
+  options.reweight = true;
+  options.mu = 2e-3;
+  options.rho = 1.05;
+  options.mu_growth_limit = 1e30;  // The paper has none.
+  options.tolerance = 1e-3;
+  options.stop_on_stable_support = true;
+  return options;
+}
+
+template <class Real>
+RpcaResult<Real> solve_rpca(const RpcaProblem<Real>& problem, const RpcaOptions& options, ThreadPool& pool) {
+  validate(options);
+  return Admm<Real>(problem, options, pool).solve();
+}
+
+template RpcaResult<float> solve_rpca(const RpcaProblem<float>&, const RpcaOptions&, ThreadPool&);
+template RpcaResult<double> solve_rpca(const RpcaProblem<double>&, const RpcaOptions&, ThreadPool&);
+
+}  // namespace sparsight

@@ -1,0 +1,40 @@
+// Partial singular value thresholding of every Fourier slice of a tall tensor (LSTT Eqs. 11 to 13).
+#pragma once
+
+#include "sparsight/linalg/partial_svt.h"
+#include "sparsight/tensor/tube_transform.h"
+
+namespace sparsight {
+
+template <class Real>
+class SpectralShrinker {
+ public:
+  explicit SpectralShrinker(ThreadPool& pool) : pool_(pool), workspaces_(pool.size()) {}
+
+  void apply(Tensor<Real>& spectrum, double threshold, Index protected_rank) {
+    for_each_slice(spectrum, [&](Index, FourierSlice<Real> slice, PartialSvt<Real>& svt) {
+      svt.apply(slice.planar, slice.is_complex, threshold, protected_rank, pool_);
+    });
+  }
+
+  double largest_singular_value(Tensor<Real>& spectrum) {
+    Vector<double> values(fourier_slice_count(spectrum.slices()));
+    for_each_slice(spectrum, [&](Index frequency, FourierSlice<Real> slice, PartialSvt<Real>& svt) {
+      values[frequency] = svt.largest_singular_value(slice.planar, slice.is_complex, pool_);
+    });
+    return values.maxCoeff();
+  }
+
+ private:
+  template <class Visit>
+  void for_each_slice(Tensor<Real>& spectrum, const Visit& visit) {
+    pool_.for_each(fourier_slice_count(spectrum.slices()), [&](Index frequency, int worker) {
+      visit(frequency, fourier_slice(spectrum, frequency), workspaces_[worker]);
+    });
+  }
+
+  ThreadPool& pool_;
+  std::vector<PartialSvt<Real>> workspaces_;
+};
+
+}  // namespace sparsight
