@@ -16,7 +16,7 @@ Tensor<Real> Loading<Real>::copy(TensorView<Real> source, Mask missing, Real fil
     if (missing) missing = missing->transposed();
   }
   // Tiles keep both sides of a transposing copy in the cache.
-  const Index tile_rows = source.strides[0] == 1 ? 4096 : 64, tile_cols = ceil_div(256, tensor.slices());
+  const Index tile_rows = source.strides[0] == 1 ? 4096 : 64, tile_cols = ceil_div(64, tensor.slices());
   const Index tiles_across = ceil_div(tensor.cols(), tile_cols);
   pool.for_each(ceil_div(tensor.rows(), tile_rows) * tiles_across, [&](Index tile, int) {
     const Index top = tile / tiles_across * tile_rows, bottom = std::min(top + tile_rows, tensor.rows());

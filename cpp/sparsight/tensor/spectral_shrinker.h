@@ -28,7 +28,17 @@ class SpectralShrinker {
  private:
   template <class Visit>
   void for_each_slice(Tensor<Real>& spectrum, const Visit& visit) {
-    pool_.for_each(fourier_slice_count(spectrum.slices()), [&](Index frequency, int worker) {
+    // Low frequencies are the most work, and the real slices the least. So the slices are dealt to the threads in turn,
+    // and the real ones come last, to even out the finish.
+    const Index count = fourier_slice_count(spectrum.slices());
+    std::vector<Index> order;
+    for (Index hand = 0; hand < pool_.size(); ++hand) {
+      for (Index turn = hand; turn < count; turn += pool_.size()) {
+        order.push_back(turn + 2 < count ? turn + 1 : (turn + 2 == count ? 0 : turn));
+      }
+    }
+    pool_.for_each(count, [&](Index task, int worker) {
+      const Index frequency = order[task];
       visit(frequency, fourier_slice(spectrum, frequency), workspaces_[worker]);
     });
   }

@@ -1,0 +1,4 @@
+foreach(name solver)
+  add_executable(bench_${name} ${name}.cpp)
+  target_link_libraries(bench_${name} PRIVATE sparsight)
+endforeach()

@@ -1,0 +1,51 @@
+"""What the Python benchmarks share. Import it before NumPy: it gives each side one thread and the best BLAS kernels."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+
+for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+    os.environ.pop(variable, None)
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
+# The plain NumPy references, which are the baselines, live with the tests.
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+
+
+def data_folder() -> Path:
+    if "SPARSIGHT_DATA" not in os.environ:
+        sys.exit("this benchmark needs the labelled footage; set SPARSIGHT_DATA to its folder")
+    return Path(os.environ["SPARSIGHT_DATA"])
+
+
+def best_times(jobs: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
+    """In seconds. The jobs take turns, so that a slow spell of the machine hits them all."""
+    best = dict.fromkeys(jobs, float("inf"))
+    for _ in range(rounds):
+        for name, job in jobs.items():
+            start = time.perf_counter()
+            job()
+            best[name] = min(best[name], time.perf_counter() - start)
+    return best
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """In Markdown, as the docs hold it."""
+    for row in (header, ["---"] * len(header)):
+        print("|", " | ".join(row), "|")
+    for cells in rows:
+        print(
+            "|", " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True
+        )
+    print()
+
+
+def print_machine() -> None:
+    import numpy  # noqa: F401 - loads the BLAS that is reported.
+    from threadpoolctl import threadpool_info
+
+    import sparsight
+
+    kernels = {pool["architecture"] for pool in threadpool_info() if "numpy" in pool["filepath"]}
+    print(f"{sparsight.build_info()}; NumPy's BLAS kernels: {', '.join(kernels)}\n")

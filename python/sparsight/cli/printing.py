@@ -1,0 +1,38 @@
+"""What the commands show."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sparsight.evaluation.points import PointScores
+    from sparsight.run import Progress, RunRecord
+
+
+@contextmanager
+def progress_bar() -> Iterator["Progress"]:
+    """On stderr, and only if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich import console, progress
+
+    columns = progress.BarColumn(), progress.MofNCompleteColumn(), "frames", progress.TimeRemainingColumn()
+    with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def print_run(run: "RunRecord", output: Path) -> None:
+    for warning in run.warnings:
+        print(f"sparsight: warning: {warning}", file=sys.stderr)
+    print(f"{run.frames} frames in {sum(run.timings.values()):.1f} s; the result is in {output}")
+
+
+def print_scores(scores: "PointScores") -> None:
+    pd = "undefined" if scores.pd is None else f"{scores.pd:.4f}"
+    print(f"Pd             {pd} ({scores.hits} of {scores.targets} targets)")
+    print(f"Fa             {scores.fa:.3g}")
+    print(f"False a frame  {scores.false_per_frame:.3f} ({scores.false_detections} in {scores.frames} frames)")

@@ -1,0 +1,1 @@
+"""Point-like moving targets in infrared sequences, by the LSTT tensor model."""

@@ -1,0 +1,37 @@
+"""From a target image to detections."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from sparsight.arrays import Floats, Mask
+from sparsight.registration.geometry import transform_points
+
+
+class Blob(NamedTuple):
+    x: float
+    y: float
+    score: float
+    area: int
+
+
+def relative_mask(target: Floats, share: float) -> Mask:
+    """Eq. 19. A pixel must also be positive, or an empty image would be all target."""
+    peak = target.max(initial=0)
+    return target >= share * peak if peak > 0 else np.zeros(target.shape, bool)
+
+
+def find_blobs(mask: Mask, score: Floats, to_frame: Floats) -> list[Blob]:
+    """The 8-connected parts of the mask, strongest first, each at its score-weighted centre."""
+    inside = np.flatnonzero(mask)
+    if not inside.size:
+        return []
+    count, labels = cv2.connectedComponents(mask.view(np.uint8))
+    y, x = np.divmod(inside, mask.shape[1])
+    label, weight = labels[y, x].astype(int) - 1, score[y, x]
+    centres = np.stack([np.bincount(label, weight * axis) for axis in (x, y)], 1) / np.bincount(label, weight)[:, None]
+    peaks = np.zeros(count - 1)
+    np.maximum.at(peaks, label, weight)
+    columns = (*transform_points(to_frame, centres).T.tolist(), peaks.tolist(), np.bincount(label).tolist())
+    return sorted(map(Blob._make, zip(*columns, strict=True)), key=lambda blob: -blob.score)

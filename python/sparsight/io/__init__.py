@@ -1,0 +1,1 @@
+"""Frame sources, tables and result folders."""

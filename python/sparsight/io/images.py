@@ -1,0 +1,72 @@
+"""Image files, and a folder or glob of them as a source of frames."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from sparsight.arrays import Array
+from sparsight.errors import InputError, require
+from sparsight.io.pixels import as_pixels
+from sparsight.io.source import FrameSource, Pending
+from sparsight.io.stacks import TIFF_SUFFIXES, TiffStack
+
+IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".pnm", ".webp", ".jp2", *TIFF_SUFFIXES}
+
+
+def read_image(path: Path) -> Array:
+    """Grey or RGB, at the file's own depth."""
+    if path.suffix.lower() in TIFF_SUFFIXES:
+        return TiffStack(path).only_frame()
+    # OpenCV's own file reading fails on non-ASCII paths on Windows, and its default flags drop bits.
+    data = np.fromfile(path, np.uint8)
+    image = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR) if data.size else None
+    if image is None:
+        raise InputError(f"{path} cannot be read as an image: it is damaged or cut off; replace or remove it")
+    return as_pixels(image, str(path), bgr=True)
+
+
+def encode_png(pixels: Array) -> bytes:
+    return cv2.imencode(".png", pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1].tobytes()
+
+
+def last_number(name: str) -> int | None:
+    """The last run of digits before the suffix."""
+    numbers = re.findall(r"[0-9]+", Path(name).stem)
+    return int(numbers[-1]) if numbers else None
+
+
+def image_files(paths: Iterable[Path]) -> list[Path]:
+    """The images among `paths` in natural order, so that 2.png comes before 10.png. Hidden files are passed over."""
+
+    def natural(path: Path) -> tuple[list[str | int], str]:
+        parts = re.split(r"([0-9]+)", str(path.with_suffix("")).casefold())
+        return [int(part) if position % 2 else part for position, part in enumerate(parts)], path.name
+
+    images = (path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith("."))
+    return sorted(images, key=natural)
+
+
+class ImageSequence(FrameSource):
+    def __init__(self, name: str, paths: Iterable[Path]) -> None:
+        super().__init__(name)
+        self.paths = image_files(paths)
+        require(self.paths, f"{name} holds no images ({', '.join(sorted(IMAGE_SUFFIXES))}); name the folder of frames")
+        self.count = len(self.paths)
+        self._report_gaps()
+
+    def _pending(self, grey: bool) -> Iterator[Pending]:
+        return (Pending(path.name, partial(read_image, path)) for path in self.paths)
+
+    def _report_gaps(self) -> None:
+        numbered = [(number, path.name) for path in self.paths if (number := last_number(path.name)) is not None]
+        steps = [(after[0] - before[0], before[1], after[1]) for before, after in pairwise(numbered)]
+        usual = sorted(step for step, _, _ in steps)[(len(steps) - 1) // 2] if steps else 0
+        gaps = [f"{before} to {after}" for step, before, after in steps if step > 1.5 * usual > 0]
+        if gaps:
+            more = f" and {len(gaps) - 3} more" if len(gaps) > 3 else ""
+            self.warnings.append(f"the numbering of the frames has gaps: {', '.join(gaps[:3])}{more}")

@@ -1,0 +1,94 @@
+"""The folder of a result. It is built out of sight and moved into place, with run.json last."""
+
+import json
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from sparsight.errors import InputError, require
+from sparsight.io.tables import TableWriter
+
+if TYPE_CHECKING:
+    from sparsight.io.video import VideoWriter
+
+FORMAT_VERSION = 1
+RECORD = "run.json"
+_STAGE = ".sparsight-unfinished"
+
+
+def read_record(folder: Path) -> dict[str, Any]:
+    path = folder / RECORD
+    require(path.is_file(), f"{folder} holds no finished result: {RECORD} is missing")
+    try:
+        record = json.loads(path.read_bytes())
+    except ValueError:
+        record = None
+    if not isinstance(record, dict) or not isinstance(record.get("format"), int) or "files" not in record:
+        raise InputError(f"{path} was not written by Sparsight, or is damaged")
+    require(record["format"] <= FORMAT_VERSION, f"{path} was written by a later Sparsight; upgrade to read it")
+    return record
+
+
+class ResultFolder:
+    """Until `finish`, an earlier result stays whole. Only files that an earlier run.json lists are ever replaced."""
+
+    def __init__(self, path: Path, overwrite: bool) -> None:
+        self.path = path
+        require(not path.exists() or path.is_dir(), f"{path} is a file; give a folder for the result")
+        self._replaced: set[str] = set()
+        if (path / RECORD).exists():
+            require(overwrite, f"{path} already holds a result; choose another folder, or pass --overwrite")
+            self._replaced = {RECORD, *read_record(path)["files"]}
+        self._stage = path / _STAGE
+        self._files: list[str] = []
+        self._open = ExitStack()
+
+    def __enter__(self) -> Self:
+        self._made_folder = not self.path.exists()
+        shutil.rmtree(self._stage, ignore_errors=True)
+        self._stage.mkdir(parents=True)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            self._open.close()
+        finally:
+            shutil.rmtree(self._stage)
+            if self._made_folder and not any(self.path.iterdir()):
+                self.path.rmdir()
+
+    def file(self, name: str) -> Path:
+        """Where to write the file that will be `name` in the result."""
+        final = self.path / name
+        require(
+            name in self._replaced or not final.exists(), f"{final} is in the way; move it, or choose another folder"
+        )
+        self._files.append(name)
+        staged = self._stage / name
+        staged.parent.mkdir(exist_ok=True)
+        return staged
+
+    def table(self, name: str, header: Sequence[str]) -> TableWriter:
+        file = self.file(name).open("w", encoding="utf-8", errors="replace", newline="")
+        return TableWriter(self._open.enter_context(file), header)
+
+    def video(self, name: str, fps: float | None) -> "VideoWriter":
+        from sparsight.io.video import VideoWriter
+
+        writer = VideoWriter(self.file(name), fps)
+        self._open.callback(writer.close)
+        return writer
+
+    def finish(self, record: Mapping[str, Any]) -> None:
+        self._open.close()
+        whole = {"format": FORMAT_VERSION, **record, "files": self._files.copy()}
+        self.file(RECORD).write_text(json.dumps(whole, indent=2) + "\n")
+        inside = self.path.resolve()
+        for name in sorted(self._replaced, key=lambda name: name != RECORD):
+            if (self.path / name).parent.resolve().is_relative_to(inside):
+                (self.path / name).unlink(missing_ok=True)
+        for name in self._files:
+            (self.path / name).parent.mkdir(exist_ok=True)
+            (self._stage / name).replace(self.path / name)

@@ -1,0 +1,69 @@
+"""A source of frames, whatever holds them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sparsight.arrays import Array
+from sparsight.errors import require
+from sparsight.io.pixels import to_grey
+from sparsight.threads import Workers
+
+
+@dataclass(frozen=True)
+class Frame:
+    index: int  # The 0-based position in the input.
+    source: str  # The name of the file that holds it; empty for an array.
+    pixels: Array
+
+
+class Pending(NamedTuple):
+    """A frame whose decoding any thread may finish."""
+
+    source: str
+    load: Callable[[], Array]
+
+
+class FrameSource(ABC):
+    name: str  # For messages and run.json.
+    count: int | None = None  # None if it is known only at the end. A video's own figure can be a little off.
+    fps: float | None = None
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.warnings: list[str] = []
+
+    @abstractmethod
+    def _pending(self, grey: bool) -> Iterator[Pending]:
+        """`grey` says that colour is not needed, which some decoders can use."""
+
+    def __iter__(self) -> Iterator[Frame]:
+        return self.read(Workers(1))
+
+    def read(self, workers: Workers, *, grey: bool = False) -> Iterator[Frame]:
+        def decode(item: tuple[int, Pending]) -> Frame:
+            index, (source, load) = item
+            frame = Frame(index, source, to_grey(load()) if grey else load())
+            finite = frame.pixels.dtype.kind != "f" or np.isfinite(frame.pixels).all()
+            require(finite, f"{self._describe(frame)} holds NaN or infinite values; replace them")
+            return frame
+
+        first = None
+        for frame in workers.map(decode, enumerate(self._pending(grey))):
+            first = first or frame
+            self._require_alike(frame, first)
+            yield frame
+        require(first, f"{self.name} holds no frames")
+
+    def _describe(self, frame: Frame) -> str:
+        own_file = frame.source and not self.name.endswith(frame.source)
+        return f"{frame.source if own_file else f'frame {frame.index}'} in {self.name}"
+
+    def _require_alike(self, frame: Frame, first: Frame) -> None:
+        if frame.pixels.shape[:2] == first.pixels.shape[:2] and frame.pixels.dtype == first.pixels.dtype:
+            return
+        this, that = (f"{each.pixels.shape[1]}x{each.pixels.shape[0]} {each.pixels.dtype}" for each in (frame, first))
+        require(False, f"{self._describe(frame)} is {this}, but the first frame is {that}; remove or convert it")

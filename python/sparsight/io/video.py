@@ -1,0 +1,91 @@
+"""Video files, read at their own bit depth and written as H.264."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from functools import partial
+from pathlib import Path
+
+import av
+import av.container
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from sparsight.arrays import Array
+from sparsight.errors import InputError, require
+from sparsight.io.pixels import as_pixels, require_frame_size
+from sparsight.io.source import FrameSource, Pending
+
+_USUAL_FPS = 30
+
+
+class VideoFile(FrameSource):
+    def __init__(self, path: Path) -> None:
+        super().__init__(str(path))
+        self._path = path
+        with self._open() as (_, stream):
+            self.count = stream.frames or None
+            self.fps = float(stream.average_rate) if stream.average_rate else None
+
+    def _pending(self, grey: bool) -> Iterator[Pending]:
+        converter = VideoReformatter()
+        with self._open() as (container, stream):
+            stream.codec_context.thread_count = 1
+            for frame in container.decode(stream):
+                require(not frame.is_corrupt, f"{self.name} is damaged at {frame.time} s")
+                upright = np.rot90(_pixels_of(frame, grey, converter), round(frame.rotation / 90))
+                yield Pending(self._path.name, partial(as_pixels, upright, self.name))
+
+    @contextmanager
+    def _open(self) -> Iterator[tuple[av.container.InputContainer, av.VideoStream]]:
+        try:
+            # An absolute path is never taken for a URL, and a playlist may name local files only.
+            with av.open(
+                self._path.resolve(), options={"protocol_whitelist": "file"}, metadata_errors="ignore"
+            ) as file:
+                # FFmpeg would render a text file as a film of a terminal.
+                require(file.streams.video and file.format.name != "tty", f"{self.name} holds no video")
+                stream = file.streams.video[0]
+                require_frame_size(stream.height, stream.width, self.name)
+                yield file, stream
+        except av.FFmpegError as error:
+            raise InputError(f"{self.name} cannot be read as a video: {error.strerror}") from None
+
+
+def _pixels_of(frame: av.VideoFrame, grey: bool, converter: VideoReformatter) -> Array:
+    layout = frame.format
+    is_grey = layout.name.startswith(("gray", "ya"))
+    bits = layout.components[0].bits
+    if bits <= 8:
+        as_grey = is_grey or (grey and not layout.is_rgb and not layout.has_palette)
+        return converter.reformat(frame, format="gray" if as_grey else "rgb24").to_ndarray()
+    if bits <= 16 and layout.name.startswith(("gray", "gbr", "yuv") if grey else ("gray", "gbr")):
+        # Straight from the planes, as a conversion would rescale 10-, 12- and 14-bit counts.
+        dtype = ">u2" if layout.is_big_endian else "<u2"
+        planes = [
+            np.frombuffer(memoryview(plane), dtype).reshape(frame.height, -1)[:, : frame.width]
+            for plane in frame.planes[: 3 if layout.is_rgb else 1]
+        ]
+        return np.dstack([planes[2], planes[0], planes[1]]) if layout.is_rgb else planes[0].copy()
+    return converter.reformat(frame, format="grayf32le" if is_grey else "rgb48le").to_ndarray()
+
+
+class VideoWriter:
+    """An MP4 that players and browsers open."""
+
+    def __init__(self, path: Path, fps: float | None) -> None:
+        self._file = av.open(path.resolve(), "w", "mp4")
+        rate = Fraction(fps or _USUAL_FPS).limit_denominator(1001)
+        self._stream = self._file.add_stream("h264", rate, options={"crf": "20", "preset": "veryfast"})
+        self._started = False
+
+    def write(self, rgb: Array) -> None:
+        even = np.pad(rgb, ((0, rgb.shape[0] % 2), (0, rgb.shape[1] % 2), (0, 0)), "edge")  # As 4:2:0 needs.
+        if not self._started:
+            self._stream.height, self._stream.width, self._started = even.shape[0], even.shape[1], True
+        self._file.mux(self._stream.encode(av.VideoFrame.from_ndarray(even, "rgb24")))
+
+    def close(self) -> None:
+        if self._started:
+            self._file.mux(self._stream.encode())
+        self._file.close()

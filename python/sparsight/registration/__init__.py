@@ -1,0 +1,1 @@
+"""Camera motion: where each frame lies on the ground."""

@@ -1,0 +1,101 @@
+"""Follows the camera through a stream of frames, each matched to a key frame."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from sparsight.arrays import Floats
+from sparsight.errors import require, require_choice
+from sparsight.registration.geometry import corners, transform_points
+from sparsight.registration.pyramid import Fit, Pyramid
+
+MOTIONS = ("translation", "affine", "homography")
+Method = Literal["first", "sift", "tracked", "phase", "lost"]
+
+_LEAST_QUALITY = 0.4  # Unrelated frames reach about 0.2.
+_EXPECTED_SHARE = 0.85  # Of the last frame's quality; below it, the other methods are tried too.
+_KEY_OVERLAP = 0.7
+_KEY_QUALITY_SHARE = 0.85
+_PATIENCE = 5  # Lost frames in a row before the key frame is given up.
+
+
+@dataclass(frozen=True)
+class Pose:
+    """Where a frame lies."""
+
+    to_ground: Floats  # 3 x 3, from the frame's (x, y, 1) to the reference frame's.
+    quality: float  # Correlation of fine detail with the key frame after alignment: 1 is perfect, 0 is none.
+    method: Method  # What found it. A lost frame keeps the pose of the frame before.
+
+
+class CameraTracker:
+    """The ground's coordinates are those of the first frame.
+
+    Every `sift_every`th frame is matched by SIFT, and the frames between start from the pose before. A frame that does
+    not fit tries the other ways in turn, with phase correlation last. Each start is refined to a fraction of a pixel.
+    """
+
+    def __init__(self, motion: str, sift_every: int) -> None:
+        require_choice("motion", motion, MOTIONS)
+        require(sift_every >= 1, f"sift_every must be at least 1, not {sift_every}")
+        self._motion, self._sift_every = motion, sift_every
+        self._key: Pyramid | None = None
+        self._to_ground: Floats = np.eye(3)
+        self._key_to_ground = self._key_to_last = self._to_ground
+        self._last_quality = self._best_quality = 0.0
+        self._count = self._lost = 0
+
+    def locate(self, frame: Pyramid) -> Pose:
+        if self._key is None:
+            self._adopt(frame)
+            return Pose(self._to_ground, 1.0, "first")
+        self._count += 1
+        fit, method = self._best_fit(self._key, frame)
+        if fit.quality < _LEAST_QUALITY:
+            self._lost += 1
+            # A key frame that has never matched anything is itself the likelier fault.
+            if self._lost % _PATIENCE == 0 or self._best_quality == 0:
+                self._adopt(frame)
+            return Pose(self._to_ground, fit.quality, "lost")
+        self._lost, self._key_to_last, self._last_quality = 0, fit.transform, fit.quality
+        self._to_ground = self._key_to_ground @ np.linalg.inv(fit.transform)
+        # Capped, as a repeat of the key frame matches better than any new frame can.
+        self._best_quality = max(self._best_quality, min(fit.quality, 0.95))
+        if fit.overlap < _KEY_OVERLAP or fit.quality < _KEY_QUALITY_SHARE * self._best_quality:
+            self._adopt(frame)
+        return Pose(self._to_ground, fit.quality, method)
+
+    def _adopt(self, frame: Pyramid) -> None:
+        self._key, self._key_to_ground, self._key_to_last, self._best_quality = frame, self._to_ground, np.eye(3), 0.0
+
+    def _best_fit(self, key: Pyramid, frame: Pyramid) -> tuple[Fit, Method]:
+        best: tuple[Fit, Method] = Fit(self._key_to_last, 0.0, 0.0), "lost"
+        for start, method in self._starts(key, frame):
+            if start is None:
+                continue
+            fit = key.refine(frame, start, self._motion)
+            if fit.quality > best[0].quality and _is_plausible(fit, frame.levels[0].shape):
+                best = fit, method
+            if best[0].quality >= max(_LEAST_QUALITY, _EXPECTED_SHARE * (self._last_quality or 1)):
+                break
+        return best
+
+    def _starts(self, key: Pyramid, frame: Pyramid) -> Iterator[tuple[Floats | None, Method]]:
+        sift_first = self._count % self._sift_every == 0
+        if sift_first:
+            yield key.match_sift(frame, self._motion), "sift"
+        yield self._key_to_last, "tracked"
+        # Footage with nothing to hold would otherwise pay for a search in every frame.
+        if self._lost < 2 * _PATIENCE or self._count % (2 * _PATIENCE) == 0:
+            if not sift_first:
+                yield key.match_sift(frame, self._motion), "sift"
+            yield key.correlate(frame), "phase"
+
+
+def _is_plausible(fit: Fit, shape: tuple[int, ...]) -> bool:
+    """Enough in common, and neither mirrored nor squeezed to a sliver."""
+    placed = transform_points(fit.transform, corners(shape))
+    (ax, ay), (bx, by) = placed[3] - placed[0], placed[2] - placed[1]
+    return bool(fit.overlap > 0.2 and 0.25 < (ax * by - ay * bx) / (2 * shape[0] * shape[1]) < 4)
