@@ -55,6 +55,9 @@ endif()
 message(STATUS "Sparsight: levels ${levels}; transform ${transform}")
 
 set(sources
+    background/coefficients.cpp
+    background/evidence.cpp
+    background/planes.cpp
     build_info.cpp
     image/align.cpp
     linalg/householder.cpp
@@ -69,7 +72,10 @@ set(sources
     tensor/memory.cpp
     tensor/rpca.cpp
     tensor/rpca_data.cpp
-    tensor/tube_transform_${transform}.cpp)
+    tensor/tube_transform_${transform}.cpp
+    tree/connect.cpp
+    tree/prox.cpp
+    tree/slic.cpp)
 list(TRANSFORM sources PREPEND cpp/sparsight/)
 
 foreach(level IN LISTS levels)

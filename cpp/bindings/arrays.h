@@ -46,6 +46,17 @@ ImageView<const Value> image_of(const Dense<Value>& array) {
   return {array.data(), array.shape(0), array.shape(1)};
 }
 
+template <class Value>
+PlanesView<const Value> planes_of(const Dense<Value>& array) {
+  require(array.ndim() == 3, "expected an array with three axes");
+  return {array.data(), array.shape(0), array.shape(1), array.shape(2)};
+}
+
+template <class Value>
+Dense<Value> to_numpy(const std::vector<Value>& values) {
+  return Dense<Value>(values.size(), values.data());
+}
+
 template <class Real>
 Array<Real> to_numpy(Tensor<Real>&& tensor) {
   TensorView<Real> view = tensor.view();
@@ -53,6 +64,13 @@ Array<Real> to_numpy(Tensor<Real>&& tensor) {
   const py::capsule owner(new Tensor<Real>(std::move(tensor)),
                           [](void* owned) { delete static_cast<Tensor<Real>*>(owned); });
   return Array<Real>(view.shape, view.strides, view.data, owner);
+}
+
+// For work of a moment, which needs neither threads nor Ctrl-C.
+template <class Compute>
+auto without_gil(const Compute& compute) {
+  py::gil_scoped_release released;
+  return compute();
 }
 
 // Runs compute(pool) without the GIL. A signal handler that raises, as Ctrl-C's does, abandons it.

@@ -11,8 +11,7 @@ void bind_image(py::module_& module) {
   module.def("align", [](const Dense<float>& points, const Dense<float>& image, Motion motion, const Homography& start,
                          int max_iterations) {
     const auto points_view = image_of(points), view = image_of(image);
-    py::gil_scoped_release released;
-    const Alignment result = align(points_view, view, motion, start, max_iterations);
+    const Alignment result = without_gil([&] { return align(points_view, view, motion, start, max_iterations); });
     return std::tuple(result.transform, result.quality, result.overlap);
   });
 }

@@ -4,13 +4,17 @@
 #include "sparsight/build_info.h"
 
 namespace sparsight::bindings {
+void bind_background(pybind11::module_& module);
 void bind_image(pybind11::module_& module);
+void bind_tree(pybind11::module_& module);
 void bind_tensor(pybind11::module_& module);
 }  // namespace sparsight::bindings
 
 PYBIND11_MODULE(_core, module) {
   module.def("transform_name", &sparsight::transform_name);
   module.def("instruction_level", &sparsight::instruction_level);
+  sparsight::bindings::bind_background(module);
   sparsight::bindings::bind_image(module);
+  sparsight::bindings::bind_tree(module);
   sparsight::bindings::bind_tensor(module);
 }

@@ -10,6 +10,7 @@ from sparsight.errors import require
 Array = NDArray[Any]
 Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
+Indices = NDArray[np.int32]
 
 
 def as_floats(values: ArrayLike, name: str, axes: tuple[int, ...]) -> Floats:

@@ -1,41 +1,80 @@
-"""Runs Sparsight on generated footage, and leaves a picture and a short video of the result."""
+"""Runs both jobs on generated footage, and leaves a picture and a short video of each result."""
 
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
+from sparsight.arrays import Array
 from sparsight.detection.pipeline import detect_stream
-from sparsight.drawing import Display, captioned, mark_points
+from sparsight.drawing import Display, captioned, mark_points, tint
+from sparsight.evaluation.masks import MaskScores, count_pixels, pool_counts
 from sparsight.evaluation.points import PointScores, score_points
 from sparsight.io.images import encode_png
 from sparsight.io.results import ResultFolder
-from sparsight.run import Progress
-from sparsight.scenes import Camera, PointTarget, Scene
+from sparsight.run import Progress, RunRecord
+from sparsight.scenes import Camera, PointTarget, Scene, SolidObject
+from sparsight.segmentation.pipeline import segment_stream
 
-_SCENE = Scene(
-    shape=(240, 320),
-    camera=Camera(pan=(0.2, -0.1), shake=0.8),
+_FRAMES, _SHAPE = 100, (240, 320)
+_POINTS = Scene(
+    _FRAMES,
+    _SHAPE,
+    Camera(pan=(0.2, -0.1), shake=0.8),
     targets=[PointTarget((70, 60), (1.6, 0.9), peak=45), PointTarget((260, 70), (-1.3, 1.1), peak=42)],
+)
+_SOLIDS = Scene(
+    _FRAMES,
+    _SHAPE,
+    Camera(shake=1.5),
+    objects=[
+        SolidObject((20, 60), (2.8, 0.4), size=(52, 30)),
+        SolidObject((290, 200), (-2.2, -0.8), size=(26, 48), colour=(60, 120, 230)),
+    ],
+    colour=True,
 )
 
 
-def run_demo(output: Path, overwrite: bool, progress: Progress) -> PointScores:
-    stream, display, found = detect_stream(_SCENE), Display(), []
+class _Film:
+    """Panels side by side: every frame in a video, and one as a picture."""
+
+    def __init__(self, folder: ResultFolder, name: str) -> None:
+        self._video, self._picture = folder.video(f"{name}.mp4", None), folder.file(f"{name}.png")
+
+    def add(self, index: int, **panels: Array) -> None:
+        picture = np.hstack([captioned(panel, caption) for caption, panel in panels.items()])
+        self._video.write(picture)
+        if index == _FRAMES // 3:
+            self._picture.write_bytes(encode_png(picture))
+
+
+def run_demo(output: Path, overwrite: bool, progress: Progress) -> dict[str, PointScores | MaskScores]:
     with ResultFolder(output, overwrite) as folder:
-        video = folder.video("detect.mp4", None)
-        for each in stream:
-            found += [(d.frame, d.x, d.y, d.area) for d in each.detections]
-            points = [(d.x, d.y) for d in each.detections]
-            panels = {
-                "input": display(each.frame.pixels),
-                "targets": display(np.clip(6 * each.target(), 0, 255).astype(np.uint8)),
-                "detections": mark_points(display(each.frame.pixels), points),
-            }
-            picture = np.hstack([captioned(panel, caption) for caption, panel in panels.items()])
-            video.write(picture)
-            if each.frame.index == _SCENE.frames // 3:
-                folder.file("detect.png").write_bytes(encode_png(picture))
-            progress(stream.run.frames, _SCENE.frames)
-        folder.finish(asdict(stream.run) | {"job": "demo"})
-    return score_points(found, _SCENE.labels(), (_SCENE.frames, *_SCENE.shape))
+        scores: dict[str, PointScores | MaskScores] = {
+            "detect": _detect(_Film(folder, "detect"), progress),
+            "segment": _segment(_Film(folder, "segment"), progress),
+        }
+        folder.finish(asdict(RunRecord("demo", "generated scenes", {}, _FRAMES, *_SHAPE[::-1])))
+    return scores
+
+
+def _detect(film: _Film, progress: Progress) -> PointScores:
+    display, found = Display(), []
+    for each in detect_stream(_POINTS).reporting(progress):
+        found += [(d.frame, d.x, d.y, d.area) for d in each.detections]
+        film.add(
+            each.frame.index,
+            input=display(each.frame.pixels),
+            targets=display(np.clip(6 * each.target(), 0, 255).astype(np.uint8)),
+            detections=mark_points(display(each.frame.pixels), [(d.x, d.y) for d in each.detections]),
+        )
+    return score_points(found, _POINTS.labels(), (_FRAMES, *_SHAPE))
+
+
+def _segment(film: _Film, progress: Progress) -> MaskScores:
+    counts = []
+    for each in segment_stream(_SOLIDS).reporting(progress):
+        index, pixels = each.frame.index, each.frame.pixels
+        counts.append(count_pixels(each.mask, _SOLIDS.mask(index)))
+        film.add(index, input=pixels, background=each.background(), foreground=tint(pixels.copy(), each.mask))
+    return pool_counts(counts)

@@ -41,3 +41,9 @@ def captioned(picture: Array, caption: str) -> Array:
     strip = np.full((22, picture.shape[1], 3), 24, np.uint8)
     cv2.putText(strip, caption, (6, 15), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (235, 235, 235), 1, cv2.LINE_AA)
     return np.vstack([strip, picture])
+
+
+def tint(picture: Array, mask: Array, colour: Colour = MARK) -> Array:
+    """Colours the mask's pixels, and lets the picture show through. Draws in place."""
+    picture[mask] = picture[mask] // 2 + np.array(colour, np.uint8) // 2
+    return picture

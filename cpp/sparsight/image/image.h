@@ -14,4 +14,14 @@ struct ImageView {
   Index size() const { return height * width; }
 };
 
+// Images of one size, one after another.
+template <class Value>
+struct PlanesView {
+  Value* data = nullptr;
+  Index count = 0, height = 0, width = 0;
+
+  Value* plane(Index index) const { return data + index * size(); }
+  Index size() const { return height * width; }
+};
+
 }  // namespace sparsight

@@ -44,8 +44,9 @@ def demo(output: Output = Path("sparsight-demo"), overwrite: Overwrite = False) 
 
     with progress_bar() as progress:
         scores = run_demo(output, overwrite, progress)
-    print_scores(scores)
-    print(f"See {output / 'detect.png'} and {output / 'detect.mp4'}")
+    for job, score in scores.items():
+        print(f"{job}: see {output / job}.png and {output / job}.mp4")
+        print_scores(score)
 
 
 @app.command()
@@ -73,9 +74,37 @@ def detect(
 
 
 @app.command()
+def segment(
+    source: Input,
+    output: Output,
+    preset: Preset = "default",
+    threads: Threads = None,
+    video: Video = False,
+    masks: Annotated[bool, Option(help="Write one mask for each frame to masks/.")] = True,
+    objects: Annotated[bool, Option("--objects", help="Write objects.csv.")] = False,
+    background: Annotated[bool, Option("--background", help="Write the clean background and its model.")] = False,
+    overwrite: Overwrite = False,
+    model: Annotated[Path | None, Option(help="Use this background.npz, frozen.")] = None,
+    sensitivity: Annotated[float | None, Option(help="2 finds objects of half the contrast.")] = None,
+    span: Annotated[int | None, Option(help="The frames that one background is drawn from.")] = None,
+    rank: Annotated[int | None, Option(help="Basis images in the background.")] = None,
+    motion: Annotated[str | None, Option(help="'none', 'translation', 'affine' or 'homography'.")] = None,
+    norm: Annotated[str | None, Option(help="Of the tree's groups: 'l2' or 'max'.")] = None,
+    shadows: Annotated[bool | None, Option(help="Take soft shadows for background.")] = None,
+) -> None:
+    """Find the foreground in ordinary or thermal video."""
+    arguments = dict(locals())
+    from sparsight.segmentation.job import segment_to_folder
+
+    with progress_bar() as progress:
+        run = segment_to_folder(**arguments, progress=progress)
+    print_run(run, output)
+
+
+@app.command()
 def evaluate(
     result: Annotated[Path, Argument(metavar="OUT", help="A result folder.")],
-    truth: Annotated[Path, Argument(metavar="TRUTH", help="A table with the columns frame, x, y.")],
+    truth: Annotated[Path, Argument(metavar="TRUTH", help="A table of frame, x, y, or a folder with groundtruth/.")],
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Score a result against the truth."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from sparsight.evaluation.masks import MaskScores
     from sparsight.evaluation.points import PointScores
     from sparsight.run import Progress, RunRecord
 
@@ -31,8 +32,20 @@ def print_run(run: "RunRecord", output: Path) -> None:
     print(f"{run.frames} frames in {sum(run.timings.values()):.1f} s; the result is in {output}")
 
 
-def print_scores(scores: "PointScores") -> None:
-    pd = "undefined" if scores.pd is None else f"{scores.pd:.4f}"
-    print(f"Pd             {pd} ({scores.hits} of {scores.targets} targets)")
+def _share(value: float | None) -> str:
+    return "undefined" if value is None else f"{value:.4f}"
+
+
+def print_scores(scores: "PointScores | MaskScores") -> None:
+    from sparsight.evaluation.masks import MaskScores
+
+    if isinstance(scores, MaskScores):
+        for name in ("F-measure", "Recall", "Precision", "Specificity", "FPR", "FNR", "PWC"):
+            print(f"{name:15}{_share(getattr(scores, name.lower().replace('-', '_')))}")
+        print(
+            f"Scored         {scores.positives} positive and {scores.negatives} negative pixels in {scores.frames} frames"
+        )
+        return
+    print(f"Pd             {_share(scores.pd)} ({scores.hits} of {scores.targets} targets)")
     print(f"Fa             {scores.fa:.3g}")
     print(f"False a frame  {scores.false_per_frame:.3f} ({scores.false_detections} in {scores.frames} frames)")

@@ -26,11 +26,9 @@ def detect(
     """Finds small moving targets. `source` is whatever `open_frames` takes, and `options` are `DetectOptions`."""
     stream = detect_stream(source, preset=preset, threads=threads, **options)
     result = DetectionResult([], [], stream.run)
-    for each in stream:
+    for each in stream.reporting(progress):
         result.detections.extend(each.detections)
         result.poses.append(each.pose)
-        if progress:
-            progress(stream.run.frames, stream.source.count)
     return result
 
 
@@ -51,7 +49,7 @@ def detect_to_folder(
         poses = folder.table("registration.csv", POSE_COLUMNS)
         mask_writer = MaskWriter(folder, stream.source) if masks else None
         overlay, display = folder.video("overlay.mp4", stream.source.fps) if video else None, Display()
-        for each in stream:
+        for each in stream.reporting(progress):
             with stream.stopwatch.stage("write"):
                 for detection in each.detections:
                     detections.write(detection)
@@ -60,7 +58,5 @@ def detect_to_folder(
                     mask_writer.write(each.frame, each.mask())
                 if overlay:
                     overlay.write(mark_points(display(each.frame.pixels), [(d.x, d.y) for d in each.detections]))
-            if progress:
-                progress(stream.run.frames, stream.source.count)
         folder.finish(asdict(stream.run))
     return stream.run

@@ -1,7 +1,6 @@
 """frames -> register -> decompose -> decide, one window at a time."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -12,45 +11,29 @@ from sparsight.detection.options import FEWEST_FRAMES, PRESETS
 from sparsight.detection.results import AlignedImages, Detection, FrameDetections
 from sparsight.detection.windows import Window, cut_windows
 from sparsight.errors import require
-from sparsight.io.frames import Source, open_frames
+from sparsight.io.frames import Source
 from sparsight.registration.camera import CameraTracker
 from sparsight.registration.stream import place_frames
-from sparsight.run import RunRecord, Stopwatch, resolve_options
-from sparsight.threads import Workers, resolve_threads
+from sparsight.run import resolve_options
+from sparsight.stream import ResultStream
+from sparsight.threads import Workers
 
 
-class DetectionStream:
-    """Yields each frame's result in order, at most a window after it is read. `run` is complete at the end."""
-
+class DetectionStream(ResultStream[FrameDetections]):
     def __init__(self, source: Source, preset: str, threads: int | None, options: dict[str, Any]) -> None:
         self.options = resolve_options(PRESETS, preset, options)
         self._camera = CameraTracker(self.options.motion, self.options.sift_every)
-        self._threads = resolve_threads(threads)
-        self.source = open_frames(source)
-        self.run = RunRecord("detect", self.source.name, {"preset": preset, "threads": self._threads})
-        self.run.options.update(asdict(self.options))
-        self.stopwatch = Stopwatch(self.run.timings)
         self._unconverged = 0
-        self._results = self._produce()
+        super().__init__("detect", source, preset, threads, self.options)
 
-    def __iter__(self) -> Iterator[FrameDetections]:
-        return self
-
-    def __next__(self) -> FrameDetections:
-        return next(self._results)
-
-    def _produce(self) -> Iterator[FrameDetections]:
+    def _produce(self, workers: Workers) -> Iterator[FrameDetections]:
         lost = 0
-        with Workers(self._threads) as workers:
-            frames = self.stopwatch.timed("read", self.source.read(workers, grey=True))
-            placed = self.stopwatch.timed("register", place_frames(frames, self._camera, workers))
-            for window in cut_windows(placed, self.options.window):
-                for result in self.stopwatch.timed("decide", self._analyse(window, workers)):
-                    self.run.frames += 1
-                    self.run.height, self.run.width = result.frame.pixels.shape
-                    lost += result.pose.method == "lost"
-                    yield result
-        self.run.warnings += self.source.warnings
+        frames = self.stopwatch.timed("read", self.source.read(workers, grey=True))
+        placed = self.stopwatch.timed("register", place_frames(frames, self._camera, workers))
+        for window in cut_windows(placed, self.options.window):
+            for result in self.stopwatch.timed("decide", self._analyse(window, workers)):
+                lost += result.pose.method == "lost"
+                yield result
         if lost:
             self.run.warnings.append(f"{lost} frames could not be registered, and keep the pose of the frame before")
         if self._unconverged:

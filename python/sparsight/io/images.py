@@ -59,7 +59,7 @@ class ImageSequence(FrameSource):
         self.count = len(self.paths)
         self._report_gaps()
 
-    def _pending(self, grey: bool) -> Iterator[Pending]:
+    def pending(self, grey: bool) -> Iterator[Pending]:
         return (Pending(path.name, partial(read_image, path)) for path in self.paths)
 
     def _report_gaps(self) -> None:

@@ -1,7 +1,7 @@
 """A source of frames, whatever holds them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ class Frame:
 
 
 class Pending(NamedTuple):
-    """A frame whose decoding any thread may finish."""
+    """A frame whose decoding any thread may finish, or none."""
 
     source: str
     load: Callable[[], Array]
@@ -31,19 +31,25 @@ class FrameSource(ABC):
     name: str  # For messages and run.json.
     count: int | None = None  # None if it is known only at the end. A video's own figure can be a little off.
     fps: float | None = None
+    can_reread = True
 
     def __init__(self, name: str) -> None:
         self.name = name
         self.warnings: list[str] = []
 
     @abstractmethod
-    def _pending(self, grey: bool) -> Iterator[Pending]:
+    def pending(self, grey: bool) -> Iterator[Pending]:
         """`grey` says that colour is not needed, which some decoders can use."""
 
     def __iter__(self) -> Iterator[Frame]:
         return self.read(Workers(1))
 
     def read(self, workers: Workers, *, grey: bool = False) -> Iterator[Frame]:
+        return self.decode(enumerate(self.pending(grey)), workers, grey=grey)
+
+    def decode(self, items: Iterable[tuple[int, Pending]], workers: Workers, *, grey: bool = False) -> Iterator[Frame]:
+        """Loads and checks pending frames, given with their positions."""
+
         def decode(item: tuple[int, Pending]) -> Frame:
             index, (source, load) = item
             frame = Frame(index, source, to_grey(load()) if grey else load())
@@ -52,7 +58,7 @@ class FrameSource(ABC):
             return frame
 
         first = None
-        for frame in workers.map(decode, enumerate(self._pending(grey))):
+        for frame in workers.map(decode, items):
             first = first or frame
             self._require_alike(frame, first)
             yield frame

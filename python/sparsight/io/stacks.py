@@ -1,6 +1,6 @@
 """Frames held in one array: in memory, in a .npy file, or in a TIFF of many pages."""
 
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -28,12 +28,13 @@ class ArrayFrames(FrameSource):
             require(frames.ndim in (3, 4), f"{name} has shape {shape}; frames must be (T, H, W) or (T, H, W, 3)")
         self._frames, self._bgr, self._source = frames, bgr, source
         self.count = len(frames) if isinstance(frames, Sized) else None
+        self.can_reread = isinstance(frames, np.ndarray | Sequence)
 
-    def _pending(self, grey: bool) -> Iterator[Pending]:
+    def pending(self, grey: bool) -> Iterator[Pending]:
         for index, frame in enumerate(self._frames):
-            # Copied at once, as a camera's loop may fill the same buffer again.
-            copy = np.array(frame)
-            yield Pending(self._source, partial(as_pixels, copy, f"frame {index} in {self.name}", bgr=self._bgr))
+            # A stream's frame is copied at once, as a camera's loop may fill the same buffer again.
+            array = np.asarray(frame, copy=None if self.can_reread else True)
+            yield Pending(self._source, partial(as_pixels, array, f"frame {index} in {self.name}", bgr=self._bgr))
 
 
 def open_npy(path: Path, bgr: bool) -> FrameSource:
@@ -59,9 +60,9 @@ class TiffStack(FrameSource):
 
     def only_frame(self) -> Array:
         require(self.count == 1, f"{self.name} holds {self.count} frames; give it as the input itself")
-        return next(self._pending(False)).load()
+        return next(self.pending(False)).load()
 
-    def _pending(self, grey: bool) -> Iterator[Pending]:
+    def pending(self, grey: bool) -> Iterator[Pending]:
         with self._open() as tiff:
             for index in range(self.count or 0):
                 page = tiff.pages.first if self._offset is not None else tiff.pages[index].aspage()

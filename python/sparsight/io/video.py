@@ -27,7 +27,7 @@ class VideoFile(FrameSource):
             self.count = stream.frames or None
             self.fps = float(stream.average_rate) if stream.average_rate else None
 
-    def _pending(self, grey: bool) -> Iterator[Pending]:
+    def pending(self, grey: bool) -> Iterator[Pending]:
         converter = VideoReformatter()
         with self._open() as (container, stream):
             stream.codec_context.thread_count = 1

@@ -8,7 +8,6 @@ import numpy as np
 
 from sparsight.arrays import Floats
 from sparsight.errors import require, require_choice
-from sparsight.registration.geometry import corners, transform_points
 from sparsight.registration.pyramid import Fit, Pyramid
 
 MOTIONS = ("translation", "affine", "homography")
@@ -43,7 +42,8 @@ class CameraTracker:
         self._motion, self._sift_every = motion, sift_every
         self._key: Pyramid | None = None
         self._to_ground: Floats = np.eye(3)
-        self._key_to_ground = self._key_to_last = self._to_ground
+        self._key_to_ground: Floats = np.eye(3)
+        self._key_to_last: Floats = np.eye(3)
         self._last_quality = self._best_quality = 0.0
         self._count = self._lost = 0
 
@@ -76,7 +76,7 @@ class CameraTracker:
             if start is None:
                 continue
             fit = key.refine(frame, start, self._motion)
-            if fit.quality > best[0].quality and _is_plausible(fit, frame.levels[0].shape):
+            if fit.quality > best[0].quality and fit.is_plausible(frame.image.shape):
                 best = fit, method
             if best[0].quality >= max(_LEAST_QUALITY, _EXPECTED_SHARE * (self._last_quality or 1)):
                 break
@@ -92,10 +92,3 @@ class CameraTracker:
             if not sift_first:
                 yield key.match_sift(frame, self._motion), "sift"
             yield key.correlate(frame), "phase"
-
-
-def _is_plausible(fit: Fit, shape: tuple[int, ...]) -> bool:
-    """Enough in common, and neither mirrored nor squeezed to a sliver."""
-    placed = transform_points(fit.transform, corners(shape))
-    (ax, ay), (bx, by) = placed[3] - placed[0], placed[2] - placed[1]
-    return bool(fit.overlap > 0.2 and 0.25 < (ax * by - ay * bx) / (2 * shape[0] * shape[1]) < 4)

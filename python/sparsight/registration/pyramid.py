@@ -9,6 +9,7 @@ import numpy as np
 from sparsight._native import core
 from sparsight.arrays import Array, Floats
 from sparsight.registration.features import Features, find_features, match_features
+from sparsight.registration.geometry import corners, transform_points
 from sparsight.registration.phase import phase_correlate
 
 _SMALLEST_LEVEL = 48
@@ -23,49 +24,60 @@ class Fit(NamedTuple):
     quality: float
     overlap: float
 
+    def is_plausible(self, shape: tuple[int, ...]) -> bool:
+        """Enough in common, and neither mirrored nor squeezed to a sliver."""
+        placed = transform_points(self.transform, corners(shape))
+        (ax, ay), (bx, by) = placed[3] - placed[0], placed[2] - placed[1]
+        return bool(self.overlap > 0.2 and 0.25 < (ax * by - ay * bx) / (2 * shape[0] * shape[1]) < 4)
+
 
 class Pyramid:
-    """Halved copies of a grey frame. All but the halving is computed on first use."""
+    """A grey frame, its fine detail, and what else registration needs of it, each made on first use."""
 
     def __init__(self, grey: Array) -> None:
-        self.levels: list[Array] = [grey.astype(np.float32, copy=False)]
-        while min(self.levels[-1].shape) >= 2 * _SMALLEST_LEVEL:
-            self.levels.append(cv2.pyrDown(self.levels[-1]))
-        self.details = [_band_pass(level) for level in self.levels]
-        self._search_level = min(sum(max(level.shape) > _SEARCH_SIZE for level in self.levels), len(self.levels) - 1)
+        self.image = grey.astype(np.float32, copy=False)
+        self.detail = _band_pass(self.image)
+        self._levels: list[Pyramid] | None = None
+
+    @property
+    def levels(self) -> list["Pyramid"]:
+        """The halved copies, finest first. Not a cached_property, which in Python 3.11 locks out other instances."""
+        if self._levels is None:
+            halves = [Pyramid(cv2.pyrDown(self.image))] if min(self.image.shape) >= 2 * _SMALLEST_LEVEL else []
+            self._levels = halves and [*halves, *halves[0].levels]
+        return self._levels
 
     @cached_property
     def _features(self) -> Features:
-        return find_features(self.levels[self._search_level])
+        return find_features(self.image)
 
     @cached_property
-    def _points(self) -> list[Floats]:
-        return [
-            _sample_points(detail, _CELLS if level == 0 else _CELLS // 4) for level, detail in enumerate(self.details)
-        ]
+    def _points(self) -> Floats:
+        return _sample_points(self.detail, min(_CELLS, self.detail.size // 32))
 
     def match_sift(self, frame: "Pyramid", motion: str) -> Floats | None:
-        transform = match_features(self._features, frame._features, motion)
-        return None if transform is None else _rescale(transform, 2.0**self._search_level)
+        if max(self.image.shape) <= _SEARCH_SIZE or not self.levels:
+            return match_features(self._features, frame._features, motion)
+        transform = self.levels[0].match_sift(frame.levels[0], motion)
+        return None if transform is None else _rescale(transform, 2)
 
     def correlate(self, frame: "Pyramid") -> Floats:
-        level = self._search_level
-        return _rescale(phase_correlate(self.details[level], frame.details[level]), 2.0**level)
+        if max(self.image.shape) <= _SEARCH_SIZE or not self.levels:
+            return phase_correlate(self.detail, frame.detail)
+        return _rescale(self.levels[0].correlate(frame.levels[0]), 2)
 
     def refine(self, frame: "Pyramid", start: Floats, motion: str) -> Fit:
-        transform = start
-        for level in reversed(range(len(self.levels))):
-            # Coarse levels hold too little to pin more than a shift, unless they are all there is.
-            level_motion = motion if level < 2 else "translation"
-            entries, quality, overlap = core.align(
-                self._points[level],
-                frame.details[level],
-                core.Motion.__members__[level_motion],
-                _rescale(transform, 0.5**level).ravel().tolist(),
-                _ITERATIONS,
-            )
-            transform = _rescale(np.reshape(entries, (3, 3)), 2.0**level)
-        return Fit(transform, quality, overlap)
+        if self.levels:
+            # The coarsest level holds too little to pin more than a shift.
+            coarse_motion = motion if len(self.levels) > 1 else "translation"
+            start = _rescale(self.levels[0].refine(frame.levels[0], _rescale(start, 0.5), coarse_motion).transform, 2)
+        return self.polish(frame, start, motion)
+
+    def polish(self, frame: "Pyramid", start: Floats, motion: str, iterations: int = _ITERATIONS) -> Fit:
+        """At full size alone, from a start within a pixel or two. With no iterations it only judges the start."""
+        kind = core.Motion.__members__[motion]
+        entries, quality, overlap = core.align(self._points, frame.detail, kind, start.ravel().tolist(), iterations)
+        return Fit(np.array(entries).reshape(3, 3), quality, overlap)
 
 
 def _rescale(transform: Floats, factor: float) -> Floats:
@@ -81,7 +93,7 @@ def _band_pass(image: Array) -> Array:
 def _sample_points(detail: Array, cells: int) -> Floats:
     """From the busier half of a grid of cells: each one's steepest pixel, to fit, and its strongest, to judge."""
     dx, dy = (cv2.Sobel(detail, -1, order, 1 - order, ksize=1, scale=0.5) for order in (1, 0))
-    size = max(round((detail.size / cells) ** 0.5), 2)
+    size = max(round((detail.size / max(cells, 1)) ** 0.5), 2)
     rows, cols = (max(length - 2 * _MARGIN, 0) // size for length in detail.shape)
     if rows * cols == 0:
         return np.empty((5, 0), np.float32)

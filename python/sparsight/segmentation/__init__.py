@@ -1,0 +1,1 @@
+"""Foreground masks, by the DSPSS model: a low-rank background and tree-structured sparsity."""

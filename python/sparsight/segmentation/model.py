@@ -1,0 +1,146 @@
+"""The background of one view: a few basis images, and the noise about them."""
+
+import os
+import zipfile
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from sparsight._native import core
+from sparsight.arrays import Array, Floats, Mask
+from sparsight.errors import InputError, require
+from sparsight.registration.pyramid import Pyramid
+from sparsight.segmentation.levels import Levels
+
+FORMAT_VERSION = 1
+# Compression and the lens leave this much doubt, in luma and the two chromas, however still the pixel.
+NOISE_FLOOR = np.array([4, 3, 3], np.float32)[:, None, None]
+_PROBES = 2000
+# How much the gain and the offset of the light usually change. They scale the fit's prior.
+_USUAL_GAIN, _USUAL_OFFSET = 0.1, 10.0
+_LARGEST_FIT_ERROR = 3.0
+
+
+class Lighting(NamedTuple):
+    """One frame's background is weights . basis, plus the offset on its luma."""
+
+    weights: Floats
+    offset: float
+
+
+@dataclass(frozen=True, eq=False)
+class BackgroundModel:
+    """Made by `fit_background`, and kept with `save` and `load`."""
+
+    basis: Floats  # (vectors, planes, H, W). The first is the background in its usual light.
+    variance: Floats  # (planes, H, W)
+    levels: Levels
+    dtype: np.dtype  # Of the footage.
+    usual_quality: float  # How well a frame that is in place matches the first basis image.
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.basis.shape[2:]
+
+    def image(self) -> Array:
+        """The clean background, grey or RGB, in the footage's type."""
+        return self.levels.to_pixels(self.basis[0], self.dtype)
+
+    def require_fits(self, pixels: Array, name: str) -> None:
+        given, own = (
+            f"{shape[1]}x{shape[0]} {dtype}"
+            for shape, dtype in ((pixels.shape, pixels.dtype), (self.shape, self.dtype))
+        )
+        require(given == own, f"{name} is {given}, but the background is of {own} footage; fit a new one")
+
+    @cached_property
+    def noise(self) -> Floats:
+        # Half from the neighbours, as a few dozen samples give a rough variance.
+        pooled = np.array([(plane + cv2.GaussianBlur(plane, (0, 0), 2)) / 2 for plane in self.variance])
+        return np.asarray(np.sqrt(pooled + NOISE_FLOOR[: len(pooled)] ** 2))
+
+    @cached_property
+    def reference(self) -> Pyramid:
+        return Pyramid(self.basis[0, 0])
+
+    @cached_property
+    def probes(self) -> Array:
+        """The pixels on which a frame's light is fitted, spread evenly by the golden ratio."""
+        size = self.basis[0, 0].size
+        return np.unique((np.arange(_PROBES) * 0.6180339887498949 % 1 * size).astype(int))
+
+    def at_probes(self, planes: Array) -> Array:
+        return planes.reshape(*planes.shape[:-2], -1).take(self.probes, axis=-1)
+
+    @cached_property
+    def _design(self) -> tuple[Floats, Floats, Floats]:
+        basis, noise = self.at_probes(self.basis), self.at_probes(self.noise)
+        offset = np.zeros_like(basis[:1])
+        offset[0, 0] = _USUAL_OFFSET
+        return np.concatenate([basis[:1] * np.float32(_USUAL_GAIN), basis[1:], offset]) / noise, basis[0], noise
+
+    def usual_lighting(self) -> Lighting:
+        return Lighting(np.eye(len(self.basis), dtype=np.float32)[0], 0.0)
+
+    def fit_lighting(self, planes: Floats, seen: Mask | None) -> Lighting:
+        """With the foreground as missing. If too little of the background shows, the light is taken to be as usual."""
+        design, base, noise = self._design
+        target = (self.at_probes(planes) - base) / noise
+        if seen is not None and (visible := self.at_probes(seen)).any():
+            design, target = design.compress(visible, axis=2), target.compress(visible, axis=1)
+        values, error = core.fit_coefficients(design, target)
+        values[0] = 1 + _USUAL_GAIN * values[0]
+        if error > _LARGEST_FIT_ERROR or not values[0] > 0.1:
+            return self.usual_lighting()
+        return Lighting(values[:-1], _USUAL_OFFSET * float(values[-1]))
+
+    def lit(self, lighting: Lighting) -> Floats:
+        planes: Floats = np.tensordot(lighting.weights, self.basis, 1)
+        planes[0] += lighting.offset
+        return planes
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Writes an .npz file of plain arrays."""
+        require(overwrite or not Path(path).exists(), f"{path} exists; choose another name, or pass overwrite=True")
+        unfinished = Path(f"{path}.{os.getpid()}.unfinished")
+        try:
+            with unfinished.open("wb") as file:
+                np.savez_compressed(
+                    file,
+                    sparsight_background=FORMAT_VERSION,
+                    basis=self.basis,
+                    variance=self.variance,
+                    gain=self.levels.gain,
+                    offset=self.levels.offset,
+                    dtype=self.dtype.name,
+                    usual_quality=self.usual_quality,
+                )
+            unfinished.replace(path)
+        finally:
+            unfinished.unlink(missing_ok=True)
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> "BackgroundModel":
+        damaged = f"{path} is not a saved Sparsight background, or is damaged"
+        try:
+            with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
+                version = int(stored["sparsight_background"])
+                require(version <= FORMAT_VERSION, f"{path} was saved by a later Sparsight; upgrade to read it")
+                basis, variance = stored["basis"].astype(np.float32), stored["variance"].astype(np.float32)
+                levels = Levels(len(variance), float(stored["gain"]), float(stored["offset"]))
+                model = BackgroundModel(
+                    basis, variance, levels, np.dtype(str(stored["dtype"])), float(stored["usual_quality"])
+                )
+        except InputError:
+            raise
+        except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError):
+            raise InputError(damaged) from None
+        require(
+            basis.ndim == 4 and basis.size and basis.shape[1:] == variance.shape and levels.planes in (1, 3), damaged
+        )
+        return model

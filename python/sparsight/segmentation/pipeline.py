@@ -1,0 +1,104 @@
+"""frames -> sample -> fit -> separate, one stretch at a time."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, tee
+from typing import Any
+
+from sparsight.arrays import Array
+from sparsight.errors import require
+from sparsight.io.frames import Source, open_frames
+from sparsight.io.source import Frame, FrameSource, Pending
+from sparsight.run import resolve_options
+from sparsight.segmentation.model import BackgroundModel
+from sparsight.segmentation.options import PRESETS, SegmentOptions
+from sparsight.segmentation.paper import fit_alternating
+from sparsight.segmentation.results import FrameSegmentation
+from sparsight.segmentation.robust import fit_robust
+from sparsight.segmentation.sampling import Stretch, plan_stretches, sample_budget
+from sparsight.segmentation.separate import separate
+from sparsight.stream import ResultStream
+from sparsight.threads import Workers
+
+Model = BackgroundModel | str | os.PathLike[str]
+
+_FEWEST_FRAMES = 3
+_HELD_FRAMES, _HELD_PIXELS = 500, 60_000_000  # What a source that cannot be read twice may hold back.
+
+
+class SegmentationStream(ResultStream[FrameSegmentation]):
+    def __init__(
+        self, source: Source, preset: str, threads: int | None, model: Model | None, options: dict[str, Any]
+    ) -> None:
+        self.options = resolve_options(PRESETS, preset, options)
+        self._frozen = BackgroundModel.load(model) if isinstance(model, str | os.PathLike) else model
+        super().__init__("segment", source, preset, threads, self.options)
+        self.run.options["model"] = model and ("given" if model is self._frozen else str(model))
+
+    def _produce(self, workers: Workers) -> Iterator[FrameSegmentation]:
+        def segment(item: tuple[Frame, BackgroundModel]) -> FrameSegmentation:
+            frame, model = item
+            model.require_fits(frame.pixels, self.source.name)
+            separation = separate(frame.pixels, model, self.options)
+            return FrameSegmentation(frame, separation.frame_mask(), model, separation)
+
+        return self.stopwatch.timed("separate", workers.map(segment, self._with_models(workers)))
+
+    def _with_models(self, workers: Workers) -> Iterator[tuple[Frame, BackgroundModel]]:
+        if self._frozen:
+            yield from ((frame, self._frozen) for frame in self.stopwatch.timed("read", self.source.read(workers)))
+            return
+        scout, main = (
+            (self.source.pending(False) for _ in range(2))
+            if self.source.can_reread
+            else tee(self.source.pending(False))
+        )
+        frames = self.stopwatch.timed("read", self.source.decode(enumerate(main), workers))
+        first = next(frames)
+        frames, done, fitted_on = chain([first], frames), 0, list[int]()
+        for end, samples in self.stopwatch.timed("sample", self._stretches(scout, first)):
+            if (positions := [position for position, _ in samples]) != fitted_on:
+                with self.stopwatch.stage("fit"):
+                    model, fitted_on = _fit(self.source, samples, self.options, workers), positions
+            yield from ((frame, model) for frame in islice(frames, end - done))
+            done = end
+
+    def _stretches(self, scout: Iterator[Pending], first: Frame) -> Iterator[Stretch[Pending]]:
+        span, pixels = self.options.span, first.pixels.shape[0] * first.pixels.shape[1]
+        if self.options.fit == "alternating":
+            length, ahead, first_length = span, 0, span
+        elif self.source.can_reread:
+            length, ahead, first_length = span // 3, span // 3, span - span // 3
+        else:
+            length = ahead = first_length = max(min(_HELD_FRAMES, _HELD_PIXELS // pixels, span) // 2, 2)
+        return plan_stretches(scout, span, first_length, length, ahead, sample_budget(pixels))
+
+
+def _fit(
+    source: FrameSource, samples: Sequence[tuple[int, Pending]], options: SegmentOptions, workers: Workers
+) -> BackgroundModel:
+    frames: list[Array] = [frame.pixels for frame in source.decode(samples, workers)]
+    enough = len(frames) >= _FEWEST_FRAMES
+    require(enough, f"{source.name} has {len(frames)} frames; a background needs at least {_FEWEST_FRAMES}")
+    return (fit_robust if options.fit == "robust" else fit_alternating)(frames, options, workers)
+
+
+def segment_stream(
+    source: Source, *, preset: str = "default", threads: int | None = None, model: Model | None = None, **options: Any
+) -> SegmentationStream:
+    """`segment`, frame by frame and in bounded memory."""
+    return SegmentationStream(source, preset, threads, model, options)
+
+
+def fit_background(
+    source: Source, *, preset: str = "default", threads: int | None = None, **options: Any
+) -> BackgroundModel:
+    """One background from samples over all the footage, to save, or to give to `segment` as its `model`."""
+    resolved, frames = resolve_options(PRESETS, preset, options), open_frames(source)
+    with Workers(threads) as workers:
+        pending = frames.pending(False)
+        head = list(islice(pending, 1))
+        height, width = next(frames.decode(enumerate(head), workers)).pixels.shape[:2]
+        [whole] = plan_stretches(chain(head, pending), sys.maxsize, sys.maxsize, 0, 1, sample_budget(height * width))
+        return _fit(frames, whole.samples, resolved, workers)

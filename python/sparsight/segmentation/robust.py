@@ -1,0 +1,168 @@
+"""Fits the low-rank background to sample frames, with their foreground treated as missing."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from sparsight.arrays import Array, Floats, Mask
+from sparsight.registration.pyramid import Pyramid
+from sparsight.segmentation import start
+from sparsight.segmentation.levels import Levels, measure_levels
+from sparsight.segmentation.model import BackgroundModel
+from sparsight.segmentation.options import SegmentOptions
+from sparsight.segmentation.separate import explain
+from sparsight.segmentation.steady import View, steady, view_through
+from sparsight.threads import Workers
+
+_SMALL_PIXELS = 20_000
+_ROUNDS = 2
+_CAP, _FOREGROUND = 36, 10  # On squared differences in units of the noise: for one pixel, and for a patch's mean.
+_TRACE = np.float32(1e-3)  # The weight of what is not believed; it settles pixels that nothing else shows.
+_RIDGE = 0.05
+_GROW = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
+
+
+class _Observation(NamedTuple):
+    planes: Floats
+    weight: Floats
+    regressors: Floats  # 1, then the sample's place along each further basis vector.
+
+
+def fit_robust(samples: Sequence[Array], options: SegmentOptions, workers: Workers) -> BackgroundModel:
+    fit = _Fit(samples, measure_levels(samples), options, workers)
+    model = fit.first_model()
+    for round_ in range(_ROUNDS):
+        model = fit.improve(model, learn=round_ > 0)
+    return model
+
+
+class _Fit:
+    """Each pass converts the samples again, so that only one of them is ever held in floats."""
+
+    def __init__(self, samples: Sequence[Array], levels: Levels, options: SegmentOptions, workers: Workers) -> None:
+        self._samples, self._levels, self._options, self._workers = samples, levels, options, workers
+        self._shape = samples[0].shape[:2]
+        self._poses: list[tuple[Floats | None, float]] = [(None, 1.0)] * len(samples)
+        self._remainders = np.zeros((len(samples), 0), np.float32)  # From the last pass, at the model's probes.
+
+    def first_model(self) -> BackgroundModel:
+        self._reference, self._usual_quality = self._first_reference(), 1.0
+        scale = min((_SMALL_PIXELS / np.prod(self._shape)) ** 0.5, 1)
+        size = [max(round(side * scale), 4) for side in self._shape[::-1]]
+
+        def shrink(index: int) -> Array:
+            planes = self._view(index, locate=True).planes
+            return np.array([cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in planes])
+
+        small = np.array(list(self._workers.map(shrink, range(len(self._samples)))))
+        self._shown = start.recurring(small) if self._options.start == "recurring" else start.near_median(small)
+        if self._options.ghosts:
+            start.remove_ghosts(small, self._shown)
+
+        def observe(index: int) -> _Observation:
+            view = self._view(index, locate=False)
+            return _Observation(view.planes, _weight(self._first_guess(index), view), np.ones(1, np.float32))
+
+        return self._regress(self._workers.map(observe, self._indices()))
+
+    def improve(self, model: BackgroundModel, learn: bool) -> BackgroundModel:
+        self._reference, self._usual_quality = model.reference, model.usual_quality
+        regressors = self._principal_components(max(self._options.rank - 1, 0) * learn)
+        remainders = np.empty((len(self._samples), model.at_probes(model.variance).size), np.float32)
+        precision, base = 1 / np.square(model.noise), model.at_probes(model.basis[0])
+
+        def observe(index: int) -> _Observation:
+            view = self._view(index, locate=self._options.refine_motion)
+            background, lighting = explain(view, model, self._options)
+            squares = np.einsum("chw,chw->hw", np.square(view.planes - background), precision)
+            foreground = cv2.blur(np.minimum(squares, _CAP), (5, 5)) > _FOREGROUND
+            weight = _weight(cv2.dilate(foreground.view(np.uint8), _GROW) == 0, view)
+            weight += 10 * _TRACE * self._first_guess(index)
+            # Gain and offset are fitted afresh in every frame, so the basis need not learn them.
+            view.planes[0] -= lighting.offset
+            background[0] -= lighting.offset
+            planes = view.planes / lighting.weights[0]
+            filled = np.where(
+                model.at_probes(weight) > 0.5,
+                model.at_probes(planes),
+                model.at_probes(background) / lighting.weights[0],
+            )
+            remainders[index] = ((filled - base) / model.at_probes(model.noise)).ravel()
+            return _Observation(planes, weight, regressors[index])
+
+        improved = self._regress(self._workers.map(observe, self._indices()))
+        self._remainders = remainders
+        return improved
+
+    def _first_reference(self) -> Pyramid:
+        """The median of a few samples, once they are aligned with the most typical of them."""
+        luma = self._levels._replace(planes=1)
+        few = np.array([luma.to_planes(pixels) for pixels in self._samples[:: 1 + len(self._samples) // 16]])
+        coarse = few[..., ::4, ::4]
+        typical = Pyramid(few[np.abs(coarse - np.median(coarse, axis=0)).sum(axis=(1, 2, 3)).argmin(), 0])
+        views = self._workers.map(lambda planes: steady(planes, typical, self._options.motion), few)
+        return Pyramid(np.median([view.planes[0] for view in views], axis=0))
+
+    def _indices(self) -> Iterable[int]:
+        return iter(range(len(self._samples)))  # As a stream, so that few results wait at a time.
+
+    def _view(self, index: int, locate: bool) -> View:
+        planes = self._levels.to_planes(self._samples[index])
+        if not locate:
+            return view_through(planes, *self._poses[index])
+        view = steady(planes, self._reference, self._options.motion, self._usual_quality)
+        self._poses[index] = view.to_frame, view.quality
+        return view
+
+    def _first_guess(self, index: int) -> Mask:
+        return cv2.resize(self._shown[index].view(np.uint8), self._shape[::-1], interpolation=cv2.INTER_NEAREST).view(
+            bool
+        )
+
+    def _principal_components(self, count: int) -> Floats:
+        centred = self._remainders - self._remainders.mean(axis=0)
+        # A component needs a good many samples, or it would only learn them by heart.
+        vectors = np.linalg.eigh(centred @ centred.T)[1][:, ::-1][:, : min(count, len(centred) // 8)]
+        return np.column_stack([np.ones(len(centred)), vectors * np.sqrt(len(centred))]).astype(np.float32)
+
+    def _regress(self, observations: Iterable[_Observation]) -> BackgroundModel:
+        basis, variance = _weighted_regression(observations)
+        quality = float(np.quantile([quality for _, quality in self._poses], 0.75))
+        return BackgroundModel(basis, variance, self._levels, self._samples[0].dtype, quality)
+
+
+def _weight(is_background: Mask, view: View) -> Floats:
+    return (is_background if view.seen is None else is_background & view.seen) + _TRACE * _TRACE
+
+
+def _weighted_regression(observations: Iterable[_Observation]) -> tuple[Floats, Floats]:
+    """For every pixel: its value in each basis image, and the variance that is left."""
+    normal: Array | None = None
+    for planes, weight, regressors in observations:
+        count = len(regressors)
+        if normal is None:
+            normal = np.zeros((count, count, *weight.shape), np.float32)
+            moments, squares = np.zeros((count, *planes.shape), np.float32), np.zeros_like(planes)
+        weighted = planes * weight
+        squares += weighted * planes
+        for i in range(count):
+            moments[i] += regressors[i] * weighted
+            for j in range(i, count):
+                normal[i, j] += regressors[i] * regressors[j] * weight
+    assert normal is not None
+    total = normal[0, 0]
+    # Gaussian elimination, for all pixels at once.
+    for i in range(count):
+        normal[i, i] += _RIDGE * total * (i > 0)
+        squares -= np.square(moments[i]) / normal[i, i]
+        for j in range(i + 1, count):
+            factor = normal[i, j] / normal[i, i]
+            normal[j, j:] -= factor * normal[i, j:]
+            moments[j] -= factor * moments[i]
+    for i in reversed(range(count)):
+        for j in range(i + 1, count):
+            moments[i] -= normal[i, j] * moments[j]
+        moments[i] /= normal[i, i]
+    return moments, np.maximum(squares, 0) / total

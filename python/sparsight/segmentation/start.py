@@ -1,0 +1,63 @@
+"""The first guess at which samples show the background where. It works on small copies, (samples, planes, H, W)."""
+
+import cv2
+import numpy as np
+
+from sparsight.arrays import Floats, Mask
+from sparsight.segmentation.ghosts import find_ghosts
+from sparsight.segmentation.model import NOISE_FLOOR
+
+_PATCH = 4
+_RECURRING_SHARE = 0.12  # The background of a patch must show in about this share of the samples.
+_NEAR_MEDIAN = 30
+_GHOST_TRIALS = 24
+_LEAST_SUPPORT, _LEAST_SUPPORT_SHARE = 3, 0.04
+
+
+def near_median(samples: Floats) -> Mask:
+    near: Mask = np.abs(samples[:, 0] - np.median(samples[:, 0], axis=0)) < _NEAR_MEDIAN
+    return near
+
+
+def recurring(samples: Floats) -> Mask:
+    """The background is what comes back most exactly, patch by patch, even if it is hidden most of the time."""
+    count, planes, height, width = samples.shape
+    rows, cols = height // _PATCH, width // _PATCH
+    grid = samples[..., : rows * _PATCH, : cols * _PATCH].reshape(count, planes, rows, _PATCH, cols, _PATCH)
+    patches = grid.transpose(2, 4, 0, 1, 3, 5).reshape(rows, cols, count, -1)
+    neighbours = min(max(2, int(count * _RECURRING_SHARE)), count - 1)
+
+    def tightness(row: Floats) -> Floats:
+        row = row - row.mean(axis=1, keepdims=True)
+        energy = np.square(row).sum(axis=2)
+        squares = energy[:, :, None] + energy[:, None] - 2 * row @ row.transpose(0, 2, 1)
+        nearest = np.sort(squares, axis=2)[..., 1 : neighbours + 1]
+        mean: Floats = np.sqrt(np.maximum(nearest, 0)).sum(axis=2) / (max(neighbours, 1) * _PATCH)
+        return mean
+
+    spread = np.array([tightness(row) for row in patches])
+    cost = np.log1p(spread)
+    # Neighbouring patches, and faintly all patches, vote too, so that the choices fit together.
+    cost += np.dstack([cv2.blur(cost[..., sample], (5, 5)) for sample in range(count)]) + cost.mean(axis=(0, 1)) / 2
+    best = cost.argmin(axis=2)[..., None]
+    distance = np.linalg.norm(patches - np.take_along_axis(patches, best[..., None], 2), axis=3) / _PATCH
+    alike = np.moveaxis(distance <= 2 * np.take_along_axis(spread, best, 2) + 3, 2, 0)
+    y, x = (np.minimum(np.arange(size) // _PATCH, cells - 1) for size, cells in ((height, rows), (width, cols)))
+    return np.asarray(alike.take(y, axis=1).take(x, axis=2))
+
+
+def remove_ghosts(samples: Floats, shown: Mask) -> None:
+    """Corrects `shown` in place where it has taken an object that stood still for the background."""
+    weights = (shown / np.maximum(shown.sum(axis=0), 1)).astype(np.float32)
+    base = np.einsum("nchw,nhw->chw", samples, weights)
+    variance = np.einsum("nchw,nhw->chw", np.square(samples - base), weights) + NOISE_FLOOR[: len(base)] ** 2
+    trials = samples[:: 1 + len(samples) // _GHOST_TRIALS]
+    for sample in [*trials, *trials]:
+        differs = (np.square(sample - base) / variance).sum(axis=0) > 16
+        for region in find_ghosts(sample, base, differs):
+            # What lies behind must come back as it was, or it is only something else that passes.
+            inside = samples[:, :, region]
+            gap = np.abs(sample[:, region] - base[:, region]).mean()
+            support = np.abs(inside - sample[:, region]).mean(axis=(1, 2)) < 0.35 * gap
+            if support.sum() >= max(_LEAST_SUPPORT, _LEAST_SUPPORT_SHARE * len(samples)):
+                base[:, region], shown[:, region] = np.median(inside[support], axis=0), support[:, None]

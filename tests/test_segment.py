@@ -1,0 +1,167 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from situations import MOVERS, SITUATIONS, STILL_CAMERA
+
+import sparsight
+from sparsight.segmentation.sampling import plan_stretches
+
+
+def f_measure(masks, scene, first=0):
+    return sparsight.score_masks(masks[first:], map(scene.mask, range(first, scene.frames))).f_measure
+
+
+@pytest.fixture(scope="module")
+def frames():
+    return np.array(list(STILL_CAMERA))
+
+
+@pytest.mark.parametrize("name", SITUATIONS)
+def test_hard_situations(name):
+    scene, frames = SITUATIONS[name]()
+    assert f_measure(sparsight.segment(frames).masks, scene) > 0.93
+
+
+@pytest.mark.parametrize("name", ["shake", "lights dim", "lamp", "soft shadow", "leaves"])
+def test_hard_situations_from_the_past_alone(name):
+    scene, frames = SITUATIONS[name]()
+    subtractor = sparsight.BackgroundSubtractor()
+    masks = [subtractor.apply(frame[..., ::-1]) for frame in frames]
+    assert f_measure(masks, scene, first=95) > 0.9
+
+
+@pytest.mark.parametrize("options", [{}, {"norm": "max"}, {"rank": 2, "start": "plain"}])
+@pytest.mark.parametrize("colour", [False, True])
+def test_the_paper_preset(options, colour):
+    scene = replace(SITUATIONS["shake"]()[0], frames=50, colour=colour)
+    assert f_measure(sparsight.segment(scene, preset="paper", **options).masks, scene) > 0.8
+
+
+def test_an_empty_scene_has_empty_masks():
+    assert not sparsight.segment(replace(STILL_CAMERA, objects=[], frames=30, noise=6)).masks.any()
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+@pytest.mark.parametrize("footage", [np.zeros((3, 8, 8), np.uint8), np.full((9, 11, 300, 3), 290.0)])
+def test_flat_footage(footage, preset):
+    result = sparsight.segment(footage, preset=preset)
+    assert not result.masks.any()
+    np.testing.assert_allclose(result.background, footage[0], atol=0.01)
+
+
+def test_the_background_and_the_objects(frames):
+    each = list(sparsight.segment_stream(frames))[60]
+    assert np.abs(each.background() - STILL_CAMERA.background(60).clip(0, 255)).mean() < 1
+    found = sorted(each.objects(), key=lambda found: found.y)
+    assert [(o.x, o.y) for o in found] == [pytest.approx(mover.position(60), abs=0.6) for mover in MOVERS]
+    assert (found[0].width, found[0].height) == pytest.approx(MOVERS[0].size, abs=2)
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda grey: np.repeat(grey[..., None], 3, 3),
+        lambda grey: grey.astype(np.uint16) * 257,
+        lambda grey: grey.astype(np.float32) / 255,
+    ],
+)
+def test_the_form_of_the_frames_changes_nothing(frames, convert):
+    grey = frames[::2, ..., 1]
+    assert np.mean(sparsight.segment(convert(grey)).masks != sparsight.segment(grey).masks) < 1e-6
+
+
+def test_thermal_footage_in_kelvin():
+    scene = replace(STILL_CAMERA, colour=False)
+    assert f_measure(sparsight.segment([frame / 40 + 285 for frame in scene]).masks, scene) > 0.9
+
+
+def test_threads_do_not_change_the_result(frames):
+    assert np.array_equal(sparsight.segment(frames, threads=1).masks, sparsight.segment(frames, threads=3).masks)
+
+
+def test_an_iterator_is_read_once_and_not_far_ahead(frames):
+    read = 0
+
+    def stream():
+        nonlocal read
+        for index in range(1200):
+            read += 1
+            yield frames[index % len(frames)]
+
+    for each in sparsight.segment_stream(stream(), threads=1):
+        assert read - each.frame.index <= 501
+    assert each.frame.index == 1199
+
+
+def test_the_background_follows_slow_change():
+    scene = replace(STILL_CAMERA, frames=900, objects=[replace(MOVERS[0], first=780)])
+    later = replace(scene, seed=5)
+    frames = [(scene.render(t) * (1 - t / 900) + later.render(t) * (t / 900)).astype(np.uint8) for t in range(900)]
+    assert f_measure(sparsight.segment(frames, span=300, rank=1).masks, scene) > 0.93
+
+
+@pytest.mark.parametrize("count", [3, 199, 200, 300, 301, 1234])
+def test_stretches_cover_every_frame_with_samples_from_round_it(count):
+    start = 0
+    for end, samples in plan_stretches(range(count), 300, 200, 100, 100, 20):
+        positions = [position for position, _ in samples]
+        assert min(count, 9) <= len(positions) <= 20
+        assert positions[0] < start + 20
+        assert end - 20 < positions[-1] < positions[0] + 300
+        start = end
+    assert start == count
+
+
+def test_a_saved_background_is_applied_frozen(frames, tmp_path):
+    model = sparsight.fit_background(frames)
+    model.save(tmp_path / "model.npz")
+    still = np.repeat(frames[60:61], 5, axis=0)  # A fresh fit would see no foreground here.
+    masks = sparsight.segment(still, model=tmp_path / "model.npz").masks
+    assert np.array_equal(masks, sparsight.segment(still, model=model).masks)
+    assert sparsight.score_masks(masks[:1], [STILL_CAMERA.mask(60)]).f_measure > 0.93
+    with pytest.raises(sparsight.InputError, match="exists"):
+        model.save(tmp_path / "model.npz")
+    with pytest.raises(sparsight.InputError, match="fit a new one"):
+        sparsight.segment(frames[:, :50], model=model)
+
+
+def test_a_background_of_format_1_still_opens():
+    model = sparsight.BackgroundModel.load(Path(__file__).with_name("stored") / "background-1.npz")
+    assert np.array_equal(model.image(), np.arange(16 * 24, dtype=np.uint16).reshape(16, 24) * 10 + 5000)
+
+
+def test_a_file_that_is_no_background_is_refused(tmp_path):
+    np.savez(tmp_path / "other.npz", basis=np.array([print], object))
+    np.savez(tmp_path / "later.npz", sparsight_background=99)
+    (tmp_path / "text.npz").write_text("words")
+    for name, message in (("other", "not a saved"), ("text", "not a saved"), ("later", "later Sparsight")):
+        with pytest.raises(sparsight.InputError, match=message):
+            sparsight.BackgroundModel.load(tmp_path / f"{name}.npz")
+
+
+def test_the_subtractor_in_an_opencv_loop(frames):
+    subtractor, bgr = sparsight.BackgroundSubtractor(), frames[..., ::-1]
+    for frame in bgr:
+        mask = subtractor.apply(frame)
+    assert (mask.dtype, mask.shape, set(np.unique(mask))) == (np.uint8, frame.shape[:2], {0, 255})
+    background = subtractor.getBackgroundImage()
+    assert np.abs(background[..., ::-1] - STILL_CAMERA.background(0).clip(0, 255)).mean() < 1
+    for _ in range(40):
+        subtractor.apply(bgr[0] // 2, learningRate=0)
+    assert np.array_equal(subtractor.getBackgroundImage(), background)
+
+
+def test_the_subtractor_starts_again_when_the_view_changes(frames):
+    subtractor, other = sparsight.BackgroundSubtractor(), replace(STILL_CAMERA, objects=[], seed=9, texture=45)
+    for frame in [*frames, *other]:
+        mask = subtractor.apply(frame)
+    assert not mask.any()
+
+
+def test_a_real_video(data, cli, tmp_path):
+    video = data / "video/sbi/CaVignal"
+    cli("segment", video / "input", "-o", tmp_path, "--background", "--objects", "--video")
+    assert sparsight.evaluate(tmp_path, video).f_measure > 0.95
+    assert {"background.png", "background.npz", "objects.csv", "overlay.mp4"} < {path.name for path in tmp_path.iterdir()}
