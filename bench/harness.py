@@ -1,9 +1,12 @@
 """What the Python benchmarks share. Import it before NumPy: it gives each side one thread and the best BLAS kernels."""
 
 import os
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
@@ -49,3 +52,18 @@ def print_machine() -> None:
 
     kernels = {pool["architecture"] for pool in threadpool_info() if "numpy" in pool["filepath"]}
     print(f"{sparsight.build_info()}; NumPy's BLAS kernels: {', '.join(kernels)}\n")
+
+
+def compare_processes(commands: Mapping[str, Sequence[object]], frames: int, rounds: int = 3) -> None:
+    """Each command gets an empty folder as its last argument. The first is the baseline."""
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def run(command: Sequence[object]) -> None:
+            subprocess.run([*map(str, command), tempfile.mkdtemp(dir=scratch)], check=True, stdout=subprocess.DEVNULL)
+
+        seconds = best_times({name: partial(run, command) for name, command in commands.items()}, rounds)
+    baseline = next(iter(seconds.values()))
+    print_table(
+        ["Whole process", "Seconds", "Frames a second", "Times the first"],
+        ([name, f"{t:.2f}", round(frames / t), f"{baseline / t:.1f}"] for name, t in seconds.items()),
+    )

@@ -27,7 +27,10 @@ def test_each_level_is_the_build_it_names(level):
 
 @pytest.mark.parametrize("level", supported_levels()[:-1])
 def test_the_numerical_tests_pass_at_the_slower_levels(level):
-    tests = [Path(__file__).with_name(f"test_{name}.py") for name in ("tensor", "rpca", "tree", "superpixels", "registration")]
+    tests = [
+        Path(__file__).with_name(f"test_{name}.py")
+        for name in ("tensor", "rpca", "tree", "superpixels", "registration")
+    ]
     done = run_python("-m", "pytest", "-q", "-x", *tests, level=level)
     assert done.returncode == 0, done.stdout
 

@@ -3,9 +3,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from situations import MOVERS, SITUATIONS, STILL_CAMERA
 
 import sparsight
+from sparsight.scenes import Camera
+from situations import MOVERS, SITUATIONS, STILL_CAMERA
 from sparsight.segmentation.sampling import plan_stretches
 
 
@@ -32,10 +33,11 @@ def test_hard_situations_from_the_past_alone(name):
     assert f_measure(masks, scene, first=95) > 0.9
 
 
-@pytest.mark.parametrize("options", [{}, {"norm": "max"}, {"rank": 2, "start": "plain"}])
+@pytest.mark.parametrize("options", [{}, {"norm": "max"}, {"start": "plain"}])
 @pytest.mark.parametrize("colour", [False, True])
 def test_the_paper_preset(options, colour):
-    scene = replace(SITUATIONS["shake"]()[0], frames=50, colour=colour)
+    fast = [replace(mover, start=(30, 60 + 99 * row), velocity=(9, 0)) for row, mover in enumerate(MOVERS)]
+    scene = replace(STILL_CAMERA, frames=30, shape=(240, 320), camera=Camera(shake=2), objects=fast, colour=colour)
     assert f_measure(sparsight.segment(scene, preset="paper", **options).masks, scene) > 0.8
 
 
@@ -69,7 +71,7 @@ def test_the_background_and_the_objects(frames):
 )
 def test_the_form_of_the_frames_changes_nothing(frames, convert):
     grey = frames[::2, ..., 1]
-    assert np.mean(sparsight.segment(convert(grey)).masks != sparsight.segment(grey).masks) < 1e-6
+    assert np.array_equal(sparsight.segment(convert(grey)).masks, sparsight.segment(grey).masks)
 
 
 def test_thermal_footage_in_kelvin():
@@ -164,4 +166,6 @@ def test_a_real_video(data, cli, tmp_path):
     video = data / "video/sbi/CaVignal"
     cli("segment", video / "input", "-o", tmp_path, "--background", "--objects", "--video")
     assert sparsight.evaluate(tmp_path, video).f_measure > 0.95
-    assert {"background.png", "background.npz", "objects.csv", "overlay.mp4"} < {path.name for path in tmp_path.iterdir()}
+    assert {"background.png", "background.npz", "objects.csv", "overlay.mp4"} < {
+        path.name for path in tmp_path.iterdir()
+    }

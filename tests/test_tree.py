@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reference.spams_tree import spams_problem
 
 import sparsight
+from reference.spams_tree import spams_problem
 
 
 @st.composite

@@ -25,7 +25,8 @@ void bind_background(py::module_& module) {
   bind_planes<std::uint16_t>(module);
   bind_planes<float>(module);
   module.def("fit_coefficients", [](const Dense<float>& design, const Dense<float>& target) {
-    const Coefficients fit = without_gil([a = planes_of(design), b = image_of(target)] { return fit_coefficients(a, b); });
+    const Coefficients fit =
+        without_gil([a = planes_of(design), b = image_of(target)] { return fit_coefficients(a, b); });
     return py::make_tuple(to_numpy(fit.values), fit.error);
   });
   module.def("weigh_evidence", [](const Dense<float>& frame, const Dense<float>& background, const Dense<float>& noise,

@@ -14,7 +14,8 @@ void bind_prox(py::module_& module) {
     const auto items = image_of(values);
     require(owners.size() == items.height, "the tree needs one owner for each item");
     require(group_thresholds.size() == parents.size(), "the tree needs one weight for each group");
-    require(leaf_thresholds.size() == 1 || leaf_thresholds.size() == items.height, "leaves need one weight, or one each");
+    require(leaf_thresholds.size() == 1 || leaf_thresholds.size() == items.height,
+            "leaves need one weight, or one each");
     const GroupTree tree{parents.data(), parents.size(), owners.data(), owners.size()};
     const TreeThresholds<Real> thresholds{group_thresholds.data(), leaf_thresholds.data(), leaf_thresholds.size() != 1};
     Dense<Real> result({items.height, items.width});
@@ -26,27 +27,34 @@ void bind_prox(py::module_& module) {
 }  // namespace
 
 void bind_tree(py::module_& module) {
-  py::enum_<GroupNorm>(module, "GroupNorm", py::module_local()).value("l2", GroupNorm::kL2).value("max", GroupNorm::kMax);
+  py::enum_<GroupNorm>(module, "GroupNorm", py::module_local())
+      .value("l2", GroupNorm::kL2)
+      .value("max", GroupNorm::kMax);
   bind_prox<float>(module);
   bind_prox<double>(module);
-  module.def("slic_labels", [](const Dense<float>& colour, double step, double compactness, int iterations, Index least_size) {
-    const auto planes = planes_of(colour);
-    Indices labels({planes.height, planes.width});
-    without_gil([&, out = labels.mutable_data()] {
-      label_connected(slic(planes, nullptr, {step, compactness, iterations}), least_size, {out, planes.height, planes.width});
-    });
-    return labels;
-  });
-  module.def("slic", [](const Dense<float>& colour, const Dense<bool>& wanted, double step, double compactness, int iterations) {
+  module.def("slic_labels",
+             [](const Dense<float>& colour, double step, double compactness, int iterations, Index least_size) {
+               const auto planes = planes_of(colour);
+               Indices labels({planes.height, planes.width});
+               without_gil([&, out = labels.mutable_data()] {
+                 label_connected(slic(planes, nullptr, {step, compactness, iterations}), least_size,
+                                 {out, planes.height, planes.width});
+               });
+               return labels;
+             });
+  module.def("slic", [](const Dense<float>& colour, const Dense<bool>& wanted, double step, double compactness,
+                        int iterations) {
     const auto planes = planes_of(colour);
     require(wanted.size() == planes.size(), "the mask must have the size of the image");
     const auto* bytes = reinterpret_cast<const std::uint8_t*>(wanted.data());
     const Superpixels result = without_gil([&] { return slic(planes, bytes, {step, compactness, iterations}); });
     return py::make_tuple(to_numpy(result.pixels), to_numpy(result.starts));
   });
-  module.def("divide", [](const Dense<float>& colour, const Indices& pixels, const Indices& starts, double compactness, int iterations) {
+  module.def("divide", [](const Dense<float>& colour, const Indices& pixels, const Indices& starts, double compactness,
+                          int iterations) {
     const auto planes = planes_of(colour);
-    const Superpixels whole{{pixels.data(), pixels.data() + pixels.size()}, {starts.data(), starts.data() + starts.size()}};
+    const Superpixels whole{{pixels.data(), pixels.data() + pixels.size()},
+                            {starts.data(), starts.data() + starts.size()}};
     std::vector<std::int32_t> parents;
     const Superpixels parts = without_gil([&] { return divide(planes, whole, {1, compactness, iterations}, parents); });
     return py::make_tuple(to_numpy(parts.pixels), to_numpy(parts.starts), to_numpy(parents));

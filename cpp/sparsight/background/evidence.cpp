@@ -17,8 +17,9 @@ constexpr float kOutlineShare = 0.25f;
 void weigh_evidence(PlanesView<const float> frame, PlanesView<const float> background, PlanesView<const float> noise,
                     const EvidenceOptions& options, ImageView<float> evidence) {
   for (const auto& other : {background, noise}) {
-    require(other.count == frame.count && other.height == frame.height && other.width == frame.width && frame.size() > 0,
-            "the frame must have the size of the background");
+    require(
+        other.count == frame.count && other.height == frame.height && other.width == frame.width && frame.size() > 0,
+        "the frame must have the size of the background");
   }
   constexpr Index kRows = 40;
   Strip strip(frame.height, frame.width, kRows, 4);

@@ -51,14 +51,16 @@ std::vector<LabelRun> join_runs(ImageView<std::int32_t> labels) {
 
 void label_connected(const Superpixels& superpixels, Index least_size, ImageView<std::int32_t> labels) {
   for (std::int32_t label = 0; label + 1 < Index(superpixels.starts.size()); ++label) {
-    for (Index i = superpixels.starts[label]; i < superpixels.starts[label + 1]; ++i) labels.data[superpixels.pixels[i]] = label;
+    for (Index i = superpixels.starts[label]; i < superpixels.starts[label + 1]; ++i)
+      labels.data[superpixels.pixels[i]] = label;
   }
   std::vector<LabelRun> runs = join_runs(labels);
   for (LabelRun& run : runs) runs[run.root = runs[run.root].root].size += run.end - run.first;
   std::int32_t next_label = 0;
   for (LabelRun& run : runs) {
     LabelRun& root = runs[run.root];
-    if (root.label < 0) root.label = root.size < least_size && run.neighbour >= 0 ? runs[run.neighbour].label : next_label++;
+    if (root.label < 0)
+      root.label = root.size < least_size && run.neighbour >= 0 ? runs[run.neighbour].label : next_label++;
     run.label = root.label;
     std::fill(labels.data + run.first, labels.data + run.end, run.label);
   }

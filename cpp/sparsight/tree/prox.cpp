@@ -19,7 +19,8 @@ void validate(const GroupTree& tree, const TreeThresholds<Real>& thresholds, Ind
   }
   for (Index i = 0; i < tree.items; ++i) bad_owners |= (tree.owners[i] < -1) | (tree.owners[i] >= tree.groups);
   for (Index i = 0; i < (thresholds.leaf_stride ? tree.items : 1); ++i) bad_thresholds |= !(thresholds.leaves[i] >= 0);
-  for (Index i = 0; i < tree.items * channels; ++i) bad_values |= !(std::abs(values[i]) < Real(sizeof(Real) == 4 ? 3e38 : 1e150));
+  for (Index i = 0; i < tree.items * channels; ++i)
+    bad_values |= !(std::abs(values[i]) < Real(sizeof(Real) == 4 ? 3e38 : 1e150));
   require(!bad_parents, "a group's parent must be an earlier group, or -1");
   require(!bad_owners, "an item's owner must be a group, or -1");
   require(!bad_thresholds, "weights must be zero or more, and not NaN");
@@ -133,7 +134,8 @@ void tree_prox(const GroupTree& tree, const TreeThresholds<Real>& thresholds, Gr
                const Real* values, Real* result) {
   validate(tree, thresholds, channels, values);
   shrink_leaves(tree.items, thresholds, norm, channels, values, result);
-  (norm == GroupNorm::kL2 ? shrink_l2_groups<Real> : shrink_max_groups<Real>)(tree, thresholds.groups, channels, result);
+  (norm == GroupNorm::kL2 ? shrink_l2_groups<Real> : shrink_max_groups<Real>)(tree, thresholds.groups, channels,
+                                                                              result);
 }
 
 template void tree_prox(const GroupTree&, const TreeThresholds<float>&, GroupNorm, Index, const float*, float*);

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <functional>
 #include <memory>
-#include <utility>
 #include <numeric>
+#include <utility>
 
 #include "sparsight/require.h"
 #include "sparsight/tree/four_means.h"
@@ -30,7 +30,9 @@ struct Axis {
   Index length, centres;
 
   Axis(Index pixels, double step) : length(pixels), centres(std::max<Index>(std::lround(double(pixels) / step), 1)) {}
-  Index block_start(Index block) const { return std::clamp<Index>(((2 * block - 1) * length + centres) / (2 * centres), 0, length); }
+  Index block_start(Index block) const {
+    return std::clamp<Index>(((2 * block - 1) * length + centres) / (2 * centres), 0, length);
+  }
   Index before(Index block) const { return std::max<Index>(block - 1, 0); }
   Index after(Index block) const { return std::min(block, centres - 1); }
 };
@@ -48,8 +50,12 @@ std::vector<Block> make_blocks(const Axis& rows, const Axis& cols) {
   for (Index i = 0; i <= rows.centres; ++i) {
     for (Index j = 0; j <= cols.centres; ++j) {
       const Index upper = rows.before(i) * cols.centres, lower = rows.after(i) * cols.centres;
-      blocks.push_back({rows.block_start(i), rows.block_start(i + 1), cols.block_start(j), cols.block_start(j + 1),
-                        {upper + cols.before(j), upper + cols.after(j), lower + cols.before(j), lower + cols.after(j)}});
+      blocks.push_back(
+          {rows.block_start(i),
+           rows.block_start(i + 1),
+           cols.block_start(j),
+           cols.block_start(j + 1),
+           {upper + cols.before(j), upper + cols.after(j), lower + cols.before(j), lower + cols.after(j)}});
     }
   }
   return blocks;
@@ -63,11 +69,13 @@ void keep_surroundings(std::vector<Block>& blocks, Index centres, ImageView<cons
     if (block.top != scanned_top || block.bottom != scanned_bottom) {
       std::fill(any_in_column.begin(), any_in_column.end(), 0);
       for (Index y = block.top; y < block.bottom; ++y) {
-        std::transform(any_in_column.begin(), any_in_column.end(), wanted.row(y), any_in_column.begin(), std::bit_or<>());
+        std::transform(any_in_column.begin(), any_in_column.end(), wanted.row(y), any_in_column.begin(),
+                       std::bit_or<>());
       }
       scanned_top = block.top, scanned_bottom = block.bottom;
     }
-    if (std::any_of(any_in_column.begin() + block.left, any_in_column.begin() + block.right, [](auto any) { return any; })) {
+    if (std::any_of(any_in_column.begin() + block.left, any_in_column.begin() + block.right,
+                    [](auto any) { return any; })) {
       for (Index centre : block.centres) needed[centre] = 1;
     }
   }
@@ -81,10 +89,12 @@ std::vector<Cluster> seed_clusters(PlanesView<const float> colour, const Axis& r
   std::vector<Cluster> clusters(rows.centres * cols.centres);
   for (Index i = 0; i < rows.centres; ++i) {
     for (Index j = 0; j < cols.centres; ++j) {
-      const Index y = (2 * i + 1) * rows.length / (2 * rows.centres), x = (2 * j + 1) * cols.length / (2 * cols.centres);
+      const Index y = (2 * i + 1) * rows.length / (2 * rows.centres),
+                  x = (2 * j + 1) * cols.length / (2 * cols.centres);
       auto& centre = clusters[i * cols.centres + j].centre;
       centre = {float(x) * scale, float(y) * scale};
-      for (Index plane = 0; plane < colour.count; ++plane) centre[2 + plane] = colour.plane(plane)[y * colour.width + x];
+      for (Index plane = 0; plane < colour.count; ++plane)
+        centre[2 + plane] = colour.plane(plane)[y * colour.width + x];
     }
   }
   return clusters;
@@ -96,7 +106,8 @@ Superpixels collect(const std::vector<Block>& blocks, const PixelTile* tiles, co
   const auto for_each_pixel = [&](const auto& visit) {
     const std::int32_t* pixel = pixels.data();
     for (const Block& block : blocks) {
-      for (Index i = 0, size = block.size(); i < size; ++i) visit(block.centres[choice_of(tiles + block.first_tile, i)], *pixel++);
+      for (Index i = 0, size = block.size(); i < size; ++i)
+        visit(block.centres[choice_of(tiles + block.first_tile, i)], *pixel++);
     }
   };
   std::vector<std::int32_t> next(centres, 0), kept(centres, wanted == nullptr);
@@ -119,11 +130,13 @@ Superpixels collect(const std::vector<Block>& blocks, const PixelTile* tiles, co
 // The first choice within a superpixel is the quadrant about its centroid.
 void choose_quadrants(PixelTile* tiles, Index count, Index pixels) {
   TileLanes x = TileLanes::Zero(), y = x;
-  for (Index t = 0; t < count; ++t) x += tiles[t].present * tiles[t].features[0], y += tiles[t].present * tiles[t].features[1];
+  for (Index t = 0; t < count; ++t)
+    x += tiles[t].present * tiles[t].features[0], y += tiles[t].present * tiles[t].features[1];
   const float middle_x = x.sum() / float(pixels), middle_y = y.sum() / float(pixels);
   for (Index t = 0; t < count; ++t) {
-    tiles[t].choice = tiles[t].features[0].cwiseTypedGreater(middle_x).select(TileLanes::Ones(), TileLanes::Zero()) +
-                      tiles[t].features[1].cwiseTypedGreater(middle_y).select(TileLanes::Constant(2), TileLanes::Zero());
+    tiles[t].choice =
+        tiles[t].features[0].cwiseTypedGreater(middle_x).select(TileLanes::Ones(), TileLanes::Zero()) +
+        tiles[t].features[1].cwiseTypedGreater(middle_y).select(TileLanes::Constant(2), TileLanes::Zero());
   }
 }
 
@@ -168,10 +181,11 @@ Superpixels slic(PlanesView<const float> colour, const std::uint8_t* wanted, con
 Superpixels divide(PlanesView<const float> colour, const Superpixels& whole, const SlicOptions& options,
                    std::vector<std::int32_t>& parents) {
   validate(colour, options);
-  require(!whole.starts.empty() && whole.starts.front() == 0 && whole.starts.back() == Index(whole.pixels.size()) &&
-              std::adjacent_find(whole.starts.begin(), whole.starts.end(), std::greater_equal<>()) == whole.starts.end() &&
-              std::all_of(whole.pixels.begin(), whole.pixels.end(), [&](auto at) { return at >= 0 && at < colour.size(); }),
-          "the superpixels do not fit the image");
+  require(
+      !whole.starts.empty() && whole.starts.front() == 0 && whole.starts.back() == Index(whole.pixels.size()) &&
+          std::adjacent_find(whole.starts.begin(), whole.starts.end(), std::greater_equal<>()) == whole.starts.end() &&
+          std::all_of(whole.pixels.begin(), whole.pixels.end(), [&](auto at) { return at >= 0 && at < colour.size(); }),
+      "the superpixels do not fit the image");
   Superpixels parts;
   parts.pixels.resize(whole.pixels.size());
   std::vector<PixelTile> tiles;

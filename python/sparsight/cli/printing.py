@@ -42,9 +42,7 @@ def print_scores(scores: "PointScores | MaskScores") -> None:
     if isinstance(scores, MaskScores):
         for name in ("F-measure", "Recall", "Precision", "Specificity", "FPR", "FNR", "PWC"):
             print(f"{name:15}{_share(getattr(scores, name.lower().replace('-', '_')))}")
-        print(
-            f"Scored         {scores.positives} positive and {scores.negatives} negative pixels in {scores.frames} frames"
-        )
+        print(f"Scored         {scores.frames} frames: {scores.positives} positives, {scores.negatives} negatives")
         return
     print(f"Pd             {_share(scores.pd)} ({scores.hits} of {scores.targets} targets)")
     print(f"Fa             {scores.fa:.3g}")

@@ -36,7 +36,7 @@ class MaskScores:
 
 
 def count_pixels(mask: ArrayLike, truth: ArrayLike, region: ArrayLike | None = None) -> MaskCounts:
-    """Each is boolean or holds CDnet's grey levels, where only 255 is foreground. Pixels outside `region` are left out."""
+    """Each is boolean or in CDnet's grey levels, where only 255 is foreground. Only pixels in `region` count."""
     found, labels = np.asarray(mask), np.asarray(truth)
     require(found.shape == labels.shape, f"the mask has shape {found.shape}, but the truth {labels.shape}")
     found = found if found.dtype == bool else found == MOVING

@@ -35,7 +35,9 @@ def measure_levels(frames: Sequence[Array]) -> Levels:
     step = 1 + min(frames[0].shape[:2]) // _SAMPLE_SIDE
     values = np.concatenate([frame[::step, ::step].ravel() for frame in frames[:: 1 + len(frames) // 8]])
     low, high = np.percentile(values, [0.1, 99.9]).tolist()
-    gaps = np.diff(np.unique(values))
+    distinct = np.unique(values).astype(float)
+    extent = float(distinct[-1] - distinct[0])
+    quantum = extent / round(extent / np.diff(distinct).min()) if extent else 1.0
     # A step of the source is never stretched past one level, or rounding would look like change.
-    unit = max((high - low) / 255, float(gaps.min()) if gaps.size else 1.0)
+    unit = max((high - low) / 255, quantum)
     return Levels(planes, 1 / unit, min(max(high - 255 * unit, 0), low))

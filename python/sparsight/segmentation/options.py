@@ -41,5 +41,5 @@ class SegmentOptions:
 
 PRESETS = {
     "default": SegmentOptions(),
-    "paper": SegmentOptions(span=100, fit="alternating", start="tandem", rank=1, tidy=False),
+    "paper": SegmentOptions(fit="alternating", start="tandem", rank=1, tidy=False),
 }

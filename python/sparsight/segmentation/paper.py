@@ -1,4 +1,4 @@
-"""The DSPSS paper's own fit: a tandem start, then the motion, Eq. 7 and Eq. 8 in turn. docs/dspss.md lists departures."""
+"""The DSPSS paper's own fit: a tandem start, then the motion, Eq. 7 and Eq. 8 in turn."""
 
 from collections.abc import Sequence
 
@@ -16,6 +16,7 @@ from sparsight.tree import tree_prox
 
 _WHITE = 255  # The paper's constants are for values from 0 to 1.
 _DARKEST = 0.1 * _WHITE  # A floor under max(A_G), whose inverse is the weight.
+_LAMBDA = 6  # Over the root of the number of pixels. Twice the printed one.
 _LEVERAGE_VECTORS = 5
 _MOST_ROUNDS, _SETTLED = 10, 0.01
 _FRAME_ROUNDS = 2
@@ -95,7 +96,7 @@ def _shrink(view: View, background: Floats, options: SegmentOptions) -> Floats:
     """The tree's proximal operator on A - L."""
     planes, luma = len(view.planes), view.planes[0]
     remainder = view.planes - background if view.seen is None else (view.planes - background) * view.seen
-    half_lambda = 1.5 / np.sqrt(luma.size) * _WHITE**2 / options.sensitivity  # Eq. 8 has no 1/2.
+    half_lambda = _LAMBDA / 2 / np.sqrt(luma.size) * _WHITE**2 / options.sensitivity  # Eq. 8 has no 1/2.
     leaves = np.float32(half_lambda) / np.maximum(luma, _DARKEST)
     # A pixel that vanishes under its own threshold gives its groups nothing, so discarding by it is exact.
     alive = (np.linalg.norm(remainder, axis=0) if options.norm == "l2" else np.abs(remainder).sum(axis=0)) > leaves

@@ -66,9 +66,7 @@ class SegmentationStream(ResultStream[FrameSegmentation]):
 
     def _stretches(self, scout: Iterator[Pending], first: Frame) -> Iterator[Stretch[Pending]]:
         span, pixels = self.options.span, first.pixels.shape[0] * first.pixels.shape[1]
-        if self.options.fit == "alternating":
-            length, ahead, first_length = span, 0, span
-        elif self.source.can_reread:
+        if self.source.can_reread:
             length, ahead, first_length = span // 3, span // 3, span - span // 3
         else:
             length = ahead = first_length = max(min(_HELD_FRAMES, _HELD_PIXELS // pixels, span) // 2, 2)

@@ -15,8 +15,8 @@ _CELLS = 32  # Along the longer side.
 _FLARE = 8
 
 
-def relight(view: View, background: Floats, model: BackgroundModel) -> Floats:
-    """Where much of the frame has changed and its detail has not, that is light, and the background follows it."""
+def relight(view: View, background: Floats, model: BackgroundModel) -> Floats | None:
+    """The background in the new light, if much of the frame has changed and its detail has not."""
     seen, noise = model.at_probes(view.planes[0]), model.at_probes(model.noise[0])
 
     def unexplained(candidate: Floats) -> Mask:
@@ -24,11 +24,11 @@ def relight(view: View, background: Floats, model: BackgroundModel) -> Floats:
 
     changed = unexplained(background)
     if np.count_nonzero(changed) < _LEAST_SHARE * len(seen):
-        return background
+        return None
     relit = _with_smooth_gain(view.planes, background)
     ours, theirs = (model.at_probes(Pyramid(each[0]).detail)[changed] for each in (view.planes, relit))
     keeps_detail = 2 * ours @ theirs > _SAME_DETAIL * model.usual_quality * (ours @ ours + theirs @ theirs)
-    return relit if keeps_detail and 2 * unexplained(relit).sum() < changed.sum() else background
+    return relit if keeps_detail and 2 * unexplained(relit).sum() < changed.sum() else None
 
 
 def _with_smooth_gain(planes: Floats, background: Floats) -> Floats:

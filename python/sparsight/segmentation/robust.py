@@ -1,7 +1,6 @@
 """Fits the low-rank background to sample frames, with their foreground treated as missing."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,8 +9,9 @@ from sparsight.arrays import Array, Floats, Mask
 from sparsight.registration.pyramid import Pyramid
 from sparsight.segmentation import start
 from sparsight.segmentation.levels import Levels, measure_levels
-from sparsight.segmentation.model import BackgroundModel
+from sparsight.segmentation.model import BackgroundModel, Lighting
 from sparsight.segmentation.options import SegmentOptions
+from sparsight.segmentation.regression import Observation, regress
 from sparsight.segmentation.separate import explain
 from sparsight.segmentation.steady import View, steady, view_through
 from sparsight.threads import Workers
@@ -19,15 +19,8 @@ from sparsight.threads import Workers
 _SMALL_PIXELS = 20_000
 _ROUNDS = 2
 _CAP, _FOREGROUND = 36, 10  # On squared differences in units of the noise: for one pixel, and for a patch's mean.
-_TRACE = np.float32(1e-3)  # The weight of what is not believed; it settles pixels that nothing else shows.
-_RIDGE = 0.05
+_TRACE = np.float32(1e-2)  # The weight of what is not believed; it settles pixels that nothing else shows.
 _GROW = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
-
-
-class _Observation(NamedTuple):
-    planes: Floats
-    weight: Floats
-    regressors: Floats  # 1, then the sample's place along each further basis vector.
 
 
 def fit_robust(samples: Sequence[Array], options: SegmentOptions, workers: Workers) -> BackgroundModel:
@@ -61,9 +54,11 @@ class _Fit:
         if self._options.ghosts:
             start.remove_ghosts(small, self._shown)
 
-        def observe(index: int) -> _Observation:
+        def observe(index: int) -> Observation:
             view = self._view(index, locate=False)
-            return _Observation(view.planes, _weight(self._first_guess(index), view), np.ones(1, np.float32))
+            return Observation(
+                view.planes, _visible(self._first_guess(index), view) + _TRACE**2, np.ones(1, np.float32)
+            )
 
         return self._regress(self._workers.map(observe, self._indices()))
 
@@ -73,24 +68,19 @@ class _Fit:
         remainders = np.empty((len(self._samples), model.at_probes(model.variance).size), np.float32)
         precision, base = 1 / np.square(model.noise), model.at_probes(model.basis[0])
 
-        def observe(index: int) -> _Observation:
+        def observe(index: int) -> Observation:
             view = self._view(index, locate=self._options.refine_motion)
-            background, lighting = explain(view, model, self._options)
+            background, lighting, is_relit = explain(view, model, self._options)
             squares = np.einsum("chw,chw->hw", np.square(view.planes - background), precision)
             foreground = cv2.blur(np.minimum(squares, _CAP), (5, 5)) > _FOREGROUND
-            weight = _weight(cv2.dilate(foreground.view(np.uint8), _GROW) == 0, view)
-            weight += 10 * _TRACE * self._first_guess(index)
-            # Gain and offset are fitted afresh in every frame, so the basis need not learn them.
-            view.planes[0] -= lighting.offset
-            background[0] -= lighting.offset
-            planes = view.planes / lighting.weights[0]
-            filled = np.where(
-                model.at_probes(weight) > 0.5,
-                model.at_probes(planes),
-                model.at_probes(background) / lighting.weights[0],
-            )
-            remainders[index] = ((filled - base) / model.at_probes(model.noise)).ravel()
-            return _Observation(planes, weight, regressors[index])
+            shows = _visible(cv2.dilate(foreground.view(np.uint8), _GROW) == 0, view)
+            planes, weight = view.planes, shows + self._first_guess(index) * _TRACE + _TRACE**2
+            if is_relit:
+                # Few samples may show this light, and what they all hide would be a hole in the basis.
+                planes, weight = np.where(shows, planes, background), np.ones_like(weight)
+            filled = np.where(model.at_probes(shows), model.at_probes(planes), model.at_probes(background))
+            remainders[index] = ((_in_usual_light(filled, lighting) - base) / model.at_probes(model.noise)).ravel()
+            return Observation(_in_usual_light(planes, lighting), weight, regressors[index])
 
         improved = self._regress(self._workers.map(observe, self._indices()))
         self._remainders = remainders
@@ -117,9 +107,8 @@ class _Fit:
         return view
 
     def _first_guess(self, index: int) -> Mask:
-        return cv2.resize(self._shown[index].view(np.uint8), self._shape[::-1], interpolation=cv2.INTER_NEAREST).view(
-            bool
-        )
+        small = self._shown[index].view(np.uint8)
+        return np.asarray(cv2.resize(small, self._shape[::-1], interpolation=cv2.INTER_NEAREST), bool)
 
     def _principal_components(self, count: int) -> Floats:
         centred = self._remainders - self._remainders.mean(axis=0)
@@ -127,42 +116,18 @@ class _Fit:
         vectors = np.linalg.eigh(centred @ centred.T)[1][:, ::-1][:, : min(count, len(centred) // 8)]
         return np.column_stack([np.ones(len(centred)), vectors * np.sqrt(len(centred))]).astype(np.float32)
 
-    def _regress(self, observations: Iterable[_Observation]) -> BackgroundModel:
-        basis, variance = _weighted_regression(observations)
+    def _regress(self, observations: Iterable[Observation]) -> BackgroundModel:
+        basis, variance = regress(observations)
         quality = float(np.quantile([quality for _, quality in self._poses], 0.75))
         return BackgroundModel(basis, variance, self._levels, self._samples[0].dtype, quality)
 
 
-def _weight(is_background: Mask, view: View) -> Floats:
-    return (is_background if view.seen is None else is_background & view.seen) + _TRACE * _TRACE
+def _visible(mask: Mask, view: View) -> Mask:
+    return mask if view.seen is None else mask & view.seen
 
 
-def _weighted_regression(observations: Iterable[_Observation]) -> tuple[Floats, Floats]:
-    """For every pixel: its value in each basis image, and the variance that is left."""
-    normal: Array | None = None
-    for planes, weight, regressors in observations:
-        count = len(regressors)
-        if normal is None:
-            normal = np.zeros((count, count, *weight.shape), np.float32)
-            moments, squares = np.zeros((count, *planes.shape), np.float32), np.zeros_like(planes)
-        weighted = planes * weight
-        squares += weighted * planes
-        for i in range(count):
-            moments[i] += regressors[i] * weighted
-            for j in range(i, count):
-                normal[i, j] += regressors[i] * regressors[j] * weight
-    assert normal is not None
-    total = normal[0, 0]
-    # Gaussian elimination, for all pixels at once.
-    for i in range(count):
-        normal[i, i] += _RIDGE * total * (i > 0)
-        squares -= np.square(moments[i]) / normal[i, i]
-        for j in range(i + 1, count):
-            factor = normal[i, j] / normal[i, i]
-            normal[j, j:] -= factor * normal[i, j:]
-            moments[j] -= factor * moments[i]
-    for i in reversed(range(count)):
-        for j in range(i + 1, count):
-            moments[i] -= normal[i, j] * moments[j]
-        moments[i] /= normal[i, i]
-    return moments, np.maximum(squares, 0) / total
+def _in_usual_light(planes: Floats, lighting: Lighting) -> Floats:
+    """Gain and offset are fitted afresh in every frame, so the basis need not learn them."""
+    scaled: Floats = planes / lighting.weights[0]
+    scaled[0] -= lighting.offset / lighting.weights[0]
+    return scaled

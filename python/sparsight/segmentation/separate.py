@@ -24,6 +24,12 @@ _STEP, _COMPACTNESS = 10.0, 30.0  # A fixed step keeps small objects in large fr
 _LARGEST_HOLE = 0.01  # Of the frame.
 
 
+class Explanation(NamedTuple):
+    background: Floats  # In this frame's light.
+    lighting: Lighting
+    is_relit: bool
+
+
 class Separation(NamedTuple):
     """All in the background's coordinates."""
 
@@ -43,7 +49,7 @@ def separate(pixels: Array, model: BackgroundModel, options: SegmentOptions) -> 
         background, sparse = alternate(view, model.basis, options)
         mask = np.asarray(sparse.any(axis=0))
     else:
-        background, _ = explain(view, model, options)
+        background = explain(view, model, options).background
         evidence = core.weigh_evidence(view.planes, background, model.noise, options.shadows, options.outline)
         if view.seen is not None:
             evidence *= view.seen
@@ -51,11 +57,11 @@ def separate(pixels: Array, model: BackgroundModel, options: SegmentOptions) -> 
     return Separation(view, background, _tidy(mask) if options.tidy else mask)
 
 
-def explain(view: View, model: BackgroundModel, options: SegmentOptions) -> tuple[Floats, Lighting]:
-    """The background in this frame's light."""
+def explain(view: View, model: BackgroundModel, options: SegmentOptions) -> Explanation:
     lighting = model.fit_lighting(view.planes, view.seen) if options.rank else model.usual_lighting()
     background = model.lit(lighting)
-    return (relight(view, background, model) if options.relight else background), lighting
+    relit = relight(view, background, model) if options.relight else None
+    return Explanation(background if relit is None else relit, lighting, relit is not None)
 
 
 def _decide(planes: Floats, evidence: Floats, options: SegmentOptions) -> Mask:

@@ -40,7 +40,7 @@ class SuperpixelTree:
 
 
 def grow_tree(colour: Floats, wanted: Mask, step: float, compactness: float, depth: int) -> SuperpixelTree:
-    """`colour` is (channels, H, W) in units like Lab's. A group with no wanted pixel is dropped before it is divided."""
+    """`colour` is (channels, H, W) in units like Lab's. A group with no wanted pixel is dropped undivided."""
     if depth == 0:
         pixels, frame = np.flatnonzero(wanted).astype(np.int32), np.zeros(1, np.int32)
         return SuperpixelTree(pixels, np.zeros_like(pixels), frame - 1, frame, frame + wanted.size)
