@@ -60,6 +60,9 @@ set(sources
     background/planes.cpp
     build_info.cpp
     image/align.cpp
+    image/peaks.cpp
+    image/quantile.cpp
+    image/resample.cpp
     linalg/householder.cpp
     linalg/matrix.cpp
     linalg/partial_svt.cpp
@@ -73,6 +76,7 @@ set(sources
     tensor/rpca.cpp
     tensor/rpca_data.cpp
     tensor/tube_transform_${transform}.cpp
+    track/linker.cpp
     tree/connect.cpp
     tree/prox.cpp
     tree/slic.cpp)

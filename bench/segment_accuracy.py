@@ -27,7 +27,7 @@ PARTS: dict[str, dict[str, Any]] = {
     "No tidying": {"tidy": False},
     "No tidying, pixels alone": {"tidy": False, "depth": 0},
     "No alignment": {"motion": "none"},
-    "No motion refinement": {"refine_motion": False},
+    "With motion refinement": {"refine_motion": True},
     "The median for the recurring start": {"start": "median"},
     "No ghost removal": {"ghosts": False},
     "No shadow discount": {"shadows": False},

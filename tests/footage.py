@@ -6,7 +6,7 @@ import numpy as np
 
 import sparsight
 from sparsight.detection.bands import band_tensor
-from sparsight.detection.windows import Window
+from sparsight.detection.crop import Window
 from sparsight.registration.stream import Placed
 from sparsight.threads import Workers
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sparsight.arrays import Array
 from sparsight.detection.pipeline import detect_stream
-from sparsight.drawing import Display, captioned, mark_points, tint
+from sparsight.drawing import Display, captioned, mark_tracks, tint
 from sparsight.evaluation.masks import MaskScores, count_pixels, pool_counts
 from sparsight.evaluation.points import PointScores, score_points
 from sparsight.io.images import encode_png
@@ -21,7 +21,8 @@ _POINTS = Scene(
     _FRAMES,
     _SHAPE,
     Camera(pan=(0.2, -0.1), shake=0.8),
-    targets=[PointTarget((70, 60), (1.6, 0.9), peak=45), PointTarget((260, 70), (-1.3, 1.1), peak=42)],
+    targets=[PointTarget((70, 60), (1.6, 0.9), peak=22), PointTarget((260, 70), (-1.3, 1.1), peak=-25)],
+    stuck_pixels=4,
 )
 _SOLIDS = Scene(
     _FRAMES,
@@ -60,13 +61,13 @@ def run_demo(output: Path, overwrite: bool, progress: Progress) -> dict[str, Poi
 
 def _detect(film: _Film, progress: Progress) -> PointScores:
     display, found = Display(), []
-    for each in detect_stream(_POINTS).reporting(progress):
+    for each in detect_stream(_POINTS, images=["scores"]).reporting(progress):
         found += [(d.frame, d.x, d.y, d.area) for d in each.detections]
         film.add(
             each.frame.index,
             input=display(each.frame.pixels),
-            targets=display(np.clip(6 * each.target(), 0, 255).astype(np.uint8)),
-            detections=mark_points(display(each.frame.pixels), [(d.x, d.y) for d in each.detections]),
+            scores=display(np.clip(16 * each.images["scores"], 0, 255).astype(np.uint8)),
+            detections=mark_tracks(display(each.frame.pixels), [(d.x, d.y, d.track) for d in each.detections]),
         )
     return score_points(found, _POINTS.labels(), (_FRAMES, *_SHAPE))
 

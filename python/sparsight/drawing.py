@@ -1,5 +1,6 @@
 """Frames as people see them, with results marked. Pictures are 8-bit RGB."""
 
+import colorsys
 from collections.abc import Iterable, Sequence
 
 import cv2
@@ -46,4 +47,20 @@ def captioned(picture: Array, caption: str) -> Array:
 def tint(picture: Array, mask: Array, colour: Colour = MARK) -> Array:
     """Colours the mask's pixels, and lets the picture show through. Draws in place."""
     picture[mask] = picture[mask] // 2 + np.array(colour, np.uint8) // 2
+    return picture
+
+
+def track_colour(number: int) -> Colour:
+    """Bright, and unlike the colours of the numbers next to it."""
+    red, green, blue = colorsys.hsv_to_rgb((0.13 + number * 0.382) % 1, 0.8, 1)
+    return round(255 * red), round(255 * green), round(255 * blue)
+
+
+def mark_tracks(picture: Array, points: Iterable[tuple[float, float, int]]) -> Array:
+    """Rings in their tracks' colours, with the numbers. A negative number is no track. Draws in place."""
+    for x, y, number in points:
+        colour = track_colour(number) if number >= 0 else MARK
+        mark_points(picture, [(x, y)], colour)
+        if number >= 0:
+            cv2.putText(picture, str(number), (round(x) + 9, round(y) - 6), cv2.FONT_HERSHEY_SIMPLEX, 0.35, colour)
     return picture

@@ -58,11 +58,16 @@ def detect(
     video: Video = False,
     masks: Annotated[bool, Option("--masks", help="Write the detections' pixels to masks/.")] = False,
     overwrite: Overwrite = False,
+    scores: Annotated[bool, Option("--scores", help="Write float score maps to scores/.")] = False,
+    sensitivity: Annotated[float | None, Option(help="2 finds targets of half the score.")] = None,
+    polarity: Annotated[str | None, Option(help="'both', 'bright' or 'dark'.")] = None,
+    max_speed: Annotated[float | None, Option(help="In pixels a frame over the ground.")] = None,
+    span: Annotated[int | None, Option(help="The most frames that a background is drawn from.")] = None,
     window: Annotated[int | None, Option(help="Frames in one tensor.")] = None,
     band: Annotated[int | None, Option(help="Image rows in one tensor.")] = None,
-    motion: Annotated[str | None, Option(help="'translation', 'affine' or 'homography'.")] = None,
+    motion: Annotated[str | None, Option(help="'auto', 'translation', 'affine' or 'homography'.")] = None,
     sift_every: Annotated[int | None, Option(help="Match every Nth frame by SIFT.")] = None,
-    threshold: Annotated[float | None, Option(help="A share of each frame's largest target value.")] = None,
+    threshold: Annotated[float | None, Option(help="Paper preset: a share of each frame's maximum.")] = None,
 ) -> None:
     """Find point-like moving targets in infrared footage."""
     arguments = dict(locals())

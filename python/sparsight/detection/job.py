@@ -7,9 +7,11 @@ from typing import Any
 
 from sparsight.detection.pipeline import detect_stream
 from sparsight.detection.results import Detection, DetectionResult
-from sparsight.drawing import Display, mark_points
+from sparsight.drawing import Display, mark_tracks
 from sparsight.io.frames import Source
-from sparsight.io.masks import MaskWriter
+from sparsight.io.images import encode_png
+from sparsight.io.masks import ImageWriter
+from sparsight.tracking.summary import Track, TrackSummary
 from sparsight.io.results import ResultFolder
 from sparsight.registration.table import POSE_COLUMNS, pose_row
 from sparsight.run import Progress, RunRecord
@@ -25,11 +27,12 @@ def detect(
 ) -> DetectionResult:
     """Finds small moving targets. `source` is whatever `open_frames` takes, and `options` are `DetectOptions`."""
     stream = detect_stream(source, preset=preset, threads=threads, **options)
-    result = DetectionResult([], [], stream.run)
+    detections, poses, summary = [], [], TrackSummary()
     for each in stream.reporting(progress):
-        result.detections.extend(each.detections)
-        result.poses.append(each.pose)
-    return result
+        detections += each.detections
+        poses.append(each.pose)
+        summary.add(each.frame.index, each.frame.pixels, each.pose.from_previous, each.detections)
+    return DetectionResult(detections, summary.tracks(), poses, stream.run)
 
 
 def detect_to_folder(
@@ -37,26 +40,34 @@ def detect_to_folder(
     output: str | os.PathLike[str],
     *,
     masks: bool = False,
+    scores: bool = False,
     video: bool = False,
     overwrite: bool = False,
     progress: Progress | None = None,
     **options: Any,
 ) -> RunRecord:
     """What `sparsight detect` does. It keeps nothing in memory; `options` are those of `detect`."""
-    stream = detect_stream(source, **options)
+    stream = detect_stream(source, images=["mask"] * masks + ["scores"] * scores, **options)
     with ResultFolder(Path(output), overwrite) as folder:
         detections = folder.table("detections.csv", Detection._fields)
         poses = folder.table("registration.csv", POSE_COLUMNS)
-        mask_writer = MaskWriter(folder, stream.source) if masks else None
+        writer, summary = ImageWriter(folder, stream.source), TrackSummary()
         overlay, display = folder.video("overlay.mp4", stream.source.fps) if video else None, Display()
         for each in stream.reporting(progress):
             with stream.stopwatch.stage("write"):
                 for detection in each.detections:
                     detections.write(detection)
                 poses.write(pose_row(each.frame.index, each.pose))
-                if mask_writer:
-                    mask_writer.write(each.frame, each.mask())
+                summary.add(each.frame.index, each.frame.pixels, each.pose.from_previous, each.detections)
+                if masks:
+                    writer.write_mask(each.frame, each.images["mask"])
+                if scores:
+                    writer.write_scores(each.frame, each.images["scores"])
                 if overlay:
-                    overlay.write(mark_points(display(each.frame.pixels), [(d.x, d.y) for d in each.detections]))
+                    overlay.write(mark_tracks(display(each.frame.pixels), [(d.x, d.y, d.track) for d in each.detections]))
+        tracks = folder.table("tracks.csv", Track._fields)
+        for track in summary.tracks():
+            tracks.write(track)
+        folder.file("summary.png").write_bytes(encode_png(summary.picture()))
         folder.finish(asdict(stream.run))
     return stream.run

@@ -1,24 +1,43 @@
-"""The options of `detect`, and its presets."""
+"""The options of `detect`, and its presets. docs/detect.md says what each does."""
 
 from dataclasses import dataclass
 
-from sparsight.errors import require
+from sparsight.errors import require, require_choice
 
 FEWEST_FRAMES = 3
 
 
 @dataclass(frozen=True)
 class DetectOptions:
-    window: int = 100  # L: frames in one tensor.
+    decision: str = "tracks"  # Or "relative": the paper's crop, Algorithm 1 and Eq. 19.
+    window: int = 100  # L: the most frames in one tensor.
     band: int = 10  # r: image rows in one tensor.
-    motion: str = "translation"
-    sift_every: int = 50
-    threshold: float = 0.5  # delta of Eq. 19: a share of each frame's largest target value.
+    motion: str = "auto"
+    sift_every: int = 200
+    threshold: float = 0.5  # For the relative decision: a share of each frame's largest target value.
+    # The rest serve the decision by tracks.
+    sensitivity: float = 1.0
+    polarity: str = "both"
+    max_speed: float = 10.0  # Pixels a frame over the ground.
+    span: int = 300  # The most frames that a window's background is drawn from.
+    tensor: bool = True
+    fixed_pattern: bool = True
+    stripes: bool = True
+    time_sums: bool = True
+    large_spots: bool = True
 
     def __post_init__(self) -> None:
+        require_choice("decision", self.decision, ("tracks", "relative"))
         require(self.window >= FEWEST_FRAMES, f"window must be at least {FEWEST_FRAMES} frames, not {self.window}")
         require(self.band >= 1, f"band must be at least 1 row, not {self.band}")
         require(0 < self.threshold <= 1, f"threshold must be above 0 and at most 1, not {self.threshold}")
+        require(0 < self.sensitivity <= 100, f"sensitivity must be above 0 and at most 100, not {self.sensitivity}")
+        require_choice("polarity", self.polarity, ("both", "bright", "dark"))
+        require(0 < self.max_speed <= 1000, f"max_speed must be above 0 and at most 1000, not {self.max_speed}")
+        require(self.span >= FEWEST_FRAMES, f"span must be at least {FEWEST_FRAMES} frames, not {self.span}")
 
 
-PRESETS = {"default": DetectOptions(), "paper": DetectOptions()}
+PRESETS = {
+    "default": DetectOptions(),
+    "paper": DetectOptions(decision="relative", motion="translation", sift_every=50),
+}

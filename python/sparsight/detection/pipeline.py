@@ -1,16 +1,15 @@
-"""frames -> register -> decompose -> decide, one window at a time."""
+"""frames -> register -> decompose -> decide."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import chain, islice
 from typing import Any
 
-import numpy as np
-
-from sparsight.detection.bands import decompose, to_grey_levels
-from sparsight.detection.blobs import find_blobs, relative_mask
 from sparsight.detection.options import FEWEST_FRAMES, PRESETS
-from sparsight.detection.results import AlignedImages, Detection, FrameDetections
-from sparsight.detection.windows import Window, cut_windows
-from sparsight.errors import require
+from sparsight.detection.paper import detect_by_threshold
+from sparsight.detection.results import IMAGES, FrameDetections
+from sparsight.detection.setting import Setting
+from sparsight.detection.tracked import detect_by_tracks
+from sparsight.errors import require, require_choice
 from sparsight.io.frames import Source
 from sparsight.registration.camera import CameraTracker
 from sparsight.registration.stream import place_frames
@@ -18,51 +17,36 @@ from sparsight.run import resolve_options
 from sparsight.stream import ResultStream
 from sparsight.threads import Workers
 
+_DECISIONS = {"tracks": detect_by_tracks, "relative": detect_by_threshold}
+
 
 class DetectionStream(ResultStream[FrameDetections]):
-    def __init__(self, source: Source, preset: str, threads: int | None, options: dict[str, Any]) -> None:
+    def __init__(self, source: Source, preset: str, threads: int | None, images: Collection[str], options: dict[str, Any]) -> None:
         self.options = resolve_options(PRESETS, preset, options)
+        self._images = [images] if isinstance(images, str) else list(images)
+        for name in self._images:
+            require_choice("each of images", name, IMAGES)
         self._camera = CameraTracker(self.options.motion, self.options.sift_every)
-        self._unconverged = 0
         super().__init__("detect", source, preset, threads, self.options)
 
     def _produce(self, workers: Workers) -> Iterator[FrameDetections]:
-        lost = 0
         frames = self.stopwatch.timed("read", self.source.read(workers, grey=True))
-        placed = self.stopwatch.timed("register", place_frames(frames, self._camera, workers))
-        for window in cut_windows(placed, self.options.window):
-            for result in self.stopwatch.timed("decide", self._analyse(window, workers)):
-                lost += result.pose.method == "lost"
-                yield result
+        head = list(islice(frames, FEWEST_FRAMES))
+        require(len(head) == FEWEST_FRAMES, f"{self.source.name} has {len(head)} frames; detect needs at least {FEWEST_FRAMES}")
+        placed = self.stopwatch.timed("register", place_frames(chain(head, frames), self._camera, workers))
+        setting, lost = Setting(self.options, self._images, workers, self.stopwatch, self.run.warnings), 0
+        for result in self.stopwatch.timed("decide", _DECISIONS[self.options.decision](placed, setting)):
+            lost += result.pose.method == "lost"
+            yield result
         if lost:
-            self.run.warnings.append(f"{lost} frames could not be registered, and keep the pose of the frame before")
-        if self._unconverged:
-            self.run.warnings.append(f"the solver ran out of iterations on {self._unconverged} bands")
-
-    def _analyse(self, window: Window, workers: Workers) -> Iterator[FrameDetections]:
-        count = len(window.members)
-        require(count >= FEWEST_FRAMES, f"{self.source.name} has {count} frames; detect needs at least {FEWEST_FRAMES}")
-        with self.stopwatch.stage("align"):
-            stack = window.stack(workers)
-            is_deep = window.members[0].frame.pixels.dtype != np.uint8 and stack.size
-            gain, offset = to_grey_levels(stack) if is_deep else (1.0, 0.0)
-        with self.stopwatch.stage("decompose"):
-            background, sparse, unconverged = decompose(stack, self.options.band, workers)
-            self._unconverged += unconverged
-
-        def decide(position: int) -> FrameDetections:
-            frame, pose = window.members[position]
-            target, to_frame = np.maximum(sparse[position], 0), window.stack_to_frame(position)
-            mask = relative_mask(target, self.options.threshold)
-            detections = [Detection(frame.index, frame.source, *blob) for blob in find_blobs(mask, target, to_frame)]
-            images = AlignedImages(background[position] * gain + offset, target, mask, to_frame)
-            return FrameDetections(frame, pose, detections, images)
-
-        yield from map(decide, window.wanted)
+            setting.warn(f"{lost} frames could not be registered, and keep the pose of the frame before")
 
 
 def detect_stream(
-    source: Source, *, preset: str = "default", threads: int | None = None, **options: Any
+    source: Source, *, preset: str = "default", threads: int | None = None, images: Collection[str] = (), **options: Any
 ) -> DetectionStream:
-    """`detect`, frame by frame and in bounded memory."""
-    return DetectionStream(source, preset, threads, options)
+    """`detect`, frame by frame and in bounded memory.
+
+    `images` names what each result carries: any of "scores", "target", "background" and "mask".
+    """
+    return DetectionStream(source, preset, threads, images, options)

@@ -1,18 +1,16 @@
 """What `detect` returns."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
-import cv2
-import numpy as np
-
-from sparsight.arrays import Array, Floats, Mask
+from sparsight.arrays import Array
 from sparsight.io.source import Frame
 from sparsight.registration.camera import Pose
-from sparsight.registration.geometry import warp
 from sparsight.run import RunRecord
+from sparsight.tracking.summary import NO_TRACK, Track
 
-NO_TRACK = -1
+IMAGES = ("scores", "target", "background", "mask")
 
 
 class Detection(NamedTuple):
@@ -25,48 +23,21 @@ class Detection(NamedTuple):
     score: float
     area: int  # Pixels.
     track: int = NO_TRACK
-
-
-class AlignedImages(NamedTuple):
-    """One frame's share of the decomposition, in the coordinates of its window."""
-
-    background: Floats
-    target: Floats
-    mask: Mask
-    to_frame: Floats
+    bridged: bool = False  # Placed between two sightings of its track, and not itself seen. Its score is 0.
+    polarity: int = 1  # -1 for a dark target.
 
 
 @dataclass(frozen=True)
 class FrameDetections:
-    """One frame's result. Its images are in the frame's own coordinates, and are made when asked for."""
-
     frame: Frame
     pose: Pose
     detections: list[Detection]
-    _aligned: AlignedImages = field(repr=False)
-
-    def target(self) -> Floats:
-        """The positive part of the sparse component, on a scale of 0 to 255; zero where the frame was not analysed."""
-        return self._in_frame(self._aligned.target, cv2.INTER_LINEAR, 0)
-
-    def background(self) -> Floats:
-        """The low-rank component in the input's units; NaN where the frame was not analysed."""
-        seen = self._in_frame(np.ones_like(self._aligned.background), cv2.INTER_NEAREST, 0) > 0
-        return np.where(seen, self._in_frame(self._aligned.background, cv2.INTER_CUBIC, None), np.float32("nan"))
-
-    def mask(self) -> Mask:
-        """The pixels of the detections."""
-        return self._in_frame(self._aligned.mask.view(np.uint8), cv2.INTER_NEAREST, 0) > 0
-
-    def _in_frame(self, image: Array, interpolation: int, outside: float | None) -> Array:
-        shape = self.frame.pixels.shape
-        if not image.size:
-            return np.zeros(shape, image.dtype)
-        return warp(image, np.linalg.inv(self._aligned.to_frame), shape, interpolation=interpolation, outside=outside)
+    images: Mapping[str, Array]  # Those of IMAGES that were asked for, in the frame's own coordinates.
 
 
 @dataclass(frozen=True)
 class DetectionResult:
     detections: list[Detection]
+    tracks: list[Track]
     poses: list[Pose]  # One for each frame.
     run: RunRecord

@@ -1,5 +1,7 @@
 """What counts as a frame's pixels: (H, W) grey or (H, W, 3) RGB, of any real type."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -49,3 +51,16 @@ def to_grey(pixels: Array) -> Array:
     red, green, blue = np.moveaxis(pixels, 2, 0)
     grey: Array = green + 0.299 * (red - green) + 0.114 * (blue - green)
     return grey
+
+
+def sample_values(frames: Sequence[Array]) -> Array:
+    """Some thousands of values from across the frames."""
+    step = 1 + min(frames[0].shape[:2]) // 128
+    return np.concatenate([frame[::step, ::step].ravel() for frame in frames[:: 1 + len(frames) // 8]])
+
+
+def quantum_of(values: Array) -> float:
+    """The step between neighbouring levels: 1 for plain 8-bit data, 257 for the same stretched to 16 bits."""
+    distinct = np.unique(values).astype(float)
+    extent = float(distinct[-1] - distinct[0])
+    return extent / round(float(extent / np.diff(distinct).min())) if extent else 1.0

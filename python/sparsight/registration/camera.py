@@ -17,6 +17,8 @@ _LEAST_QUALITY = 0.4  # Unrelated frames reach about 0.2.
 _EXPECTED_SHARE = 0.85  # Of the last frame's quality; below it, the other methods are tried too.
 _KEY_OVERLAP = 0.7
 _KEY_QUALITY_SHARE = 0.85
+_STILL_PIXELS, _SHARP_QUALITY = 1.0, 0.9
+_WORTH_FREEING = 0.7  # Of the mismatch that a shift leaves.
 _PATIENCE = 5  # Lost frames in a row before the key frame is given up.
 
 
@@ -25,6 +27,7 @@ class Pose:
     """Where a frame lies."""
 
     to_ground: Floats  # 3 x 3, from the frame's (x, y, 1) to the reference frame's.
+    from_previous: Floats  # From the frame before to this one. Unlike a chain of thousands, it does not drift.
     quality: float  # Correlation of fine detail with the key frame after alignment: 1 is perfect, 0 is none.
     method: Method  # What found it. A lost frame keeps the pose of the frame before.
 
@@ -37,9 +40,10 @@ class CameraTracker:
     """
 
     def __init__(self, motion: str, sift_every: int) -> None:
-        require_choice("motion", motion, MOTIONS)
+        require_choice("motion", motion, ("auto", *MOTIONS))
         require(sift_every >= 1, f"sift_every must be at least 1, not {sift_every}")
-        self._motion, self._sift_every = motion, sift_every
+        self._is_auto, self._sift_every = motion == "auto", sift_every
+        self._motion = "translation" if self._is_auto else motion
         self._key: Pyramid | None = None
         self._to_ground: Floats = np.eye(3)
         self._key_to_ground: Floats = np.eye(3)
@@ -50,7 +54,7 @@ class CameraTracker:
     def locate(self, frame: Pyramid) -> Pose:
         if self._key is None:
             self._adopt(frame)
-            return Pose(self._to_ground, 1.0, "first")
+            return Pose(self._to_ground, np.eye(3), 1.0, "first")
         self._count += 1
         fit, method = self._best_fit(self._key, frame)
         if fit.quality < _LEAST_QUALITY:
@@ -58,14 +62,15 @@ class CameraTracker:
             # A key frame that has never matched anything is itself the likelier fault.
             if self._lost % _PATIENCE == 0 or self._best_quality == 0:
                 self._adopt(frame)
-            return Pose(self._to_ground, fit.quality, "lost")
+            return Pose(self._to_ground, np.eye(3), fit.quality, "lost")
+        step = fit.transform @ np.linalg.inv(self._key_to_last)
         self._lost, self._key_to_last, self._last_quality = 0, fit.transform, fit.quality
         self._to_ground = self._key_to_ground @ np.linalg.inv(fit.transform)
         # Capped, as a repeat of the key frame matches better than any new frame can.
         self._best_quality = max(self._best_quality, min(fit.quality, 0.95))
         if fit.overlap < _KEY_OVERLAP or fit.quality < _KEY_QUALITY_SHARE * self._best_quality:
             self._adopt(frame)
-        return Pose(self._to_ground, fit.quality, method)
+        return Pose(self._to_ground, step, fit.quality, method)
 
     def _adopt(self, frame: Pyramid) -> None:
         self._key, self._key_to_ground, self._key_to_last, self._best_quality = frame, self._to_ground, np.eye(3), 0.0
@@ -76,6 +81,8 @@ class CameraTracker:
             if start is None:
                 continue
             fit = key.refine(frame, start, self._motion)
+            if self._is_auto:
+                fit = _freed(fit, key, frame)
             if fit.quality > best[0].quality and fit.is_plausible(frame.image.shape):
                 best = fit, method
             if best[0].quality >= max(_LEAST_QUALITY, _EXPECTED_SHARE * (self._last_quality or 1)):
@@ -85,10 +92,20 @@ class CameraTracker:
     def _starts(self, key: Pyramid, frame: Pyramid) -> Iterator[tuple[Floats | None, Method]]:
         sift_first = self._count % self._sift_every == 0
         if sift_first:
-            yield key.match_sift(frame, self._motion), "sift"
+            yield key.match_sift(frame, "affine" if self._is_auto else self._motion), "sift"
         yield self._key_to_last, "tracked"
         # Footage with nothing to hold would otherwise pay for a search in every frame.
         if self._lost < 2 * _PATIENCE or self._count % (2 * _PATIENCE) == 0:
             if not sift_first:
-                yield key.match_sift(frame, self._motion), "sift"
+                yield key.match_sift(frame, "affine" if self._is_auto else self._motion), "sift"
             yield key.correlate(frame), "phase"
+
+
+def _freed(shift: Fit, key: Pyramid, frame: Pyramid) -> Fit:
+    """A homography in place of a shift, where the footage bears one out. Branches and clouds would bend it otherwise."""
+    has_moved = np.abs(shift.transform[:2, 2]).max() > _STILL_PIXELS
+    if not has_moved and shift.quality > _SHARP_QUALITY:
+        return shift
+    free = (key.polish if shift.quality > _SHARP_QUALITY else key.refine)(frame, shift.transform, "homography")
+    needed = 1 if has_moved and free.quality > _SHARP_QUALITY else _WORTH_FREEING
+    return free if 1 - free.quality < needed * (1 - shift.quality) else shift

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sparsight._native import core
 from sparsight.arrays import Array, Floats
 
 
@@ -63,3 +64,22 @@ def warp(
     if to_image[2, 0] == 0 and to_image[2, 1] == 0:
         return cv2.warpAffine(image, to_image[:2] / to_image[2, 2], size, out, flags, border, fill)
     return cv2.warpPerspective(image, to_image, size, out, flags, border, fill)
+
+
+def resample(image: Floats, to_image: Floats, shape: tuple[int, ...], margin: float, out: Floats | None = None) -> Floats:
+    """As `warp`, for float32, but sharper, and NaN where the source is not `margin` pixels inside the image."""
+    out = np.empty(shape, np.float32) if out is None else out
+    core.resample(image, to_image.ravel().tolist(), margin, out)
+    return out
+
+
+def union_box(to_reference: Iterable[Floats], shape: tuple[int, ...]) -> Box:
+    """The upright box of the reference that holds every frame."""
+    placed = np.concatenate([transform_points(transform, corners(shape)) for transform in to_reference])
+    (left, top), (right, bottom) = np.rint(placed.min(axis=0)), np.rint(placed.max(axis=0)) + 1
+    return Box(int(left), int(top), int(right), int(bottom))
+
+
+def largest_shift(transform: Floats, shape: tuple[int, ...]) -> float:
+    """How far the transform moves a corner of the frame, along either axis."""
+    return float(np.abs(transform_points(transform, corners(shape)) - corners(shape)).max())

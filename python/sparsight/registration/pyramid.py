@@ -17,6 +17,7 @@ _SEARCH_SIZE = 700  # SIFT and phase correlation work on the first level that is
 _CELLS = 1600
 _MARGIN = 4
 _ITERATIONS = 12
+_SOFT_SHARE, _SOFT_QUALITY = 0.7, 0.6
 
 
 class Fit(NamedTuple):
@@ -67,11 +68,16 @@ class Pyramid:
         return _rescale(self.levels[0].correlate(frame.levels[0]), 2)
 
     def refine(self, frame: "Pyramid", start: Floats, motion: str) -> Fit:
-        if self.levels:
-            # The coarsest level holds too little to pin more than a shift.
-            coarse_motion = motion if len(self.levels) > 1 else "translation"
-            start = _rescale(self.levels[0].refine(frame.levels[0], _rescale(start, 0.5), coarse_motion).transform, 2)
-        return self.polish(frame, start, motion)
+        if not self.levels:
+            return self.polish(frame, start, motion)
+        # The coarsest level holds too little to pin more than a shift.
+        coarse_motion = motion if len(self.levels) > 1 else "translation"
+        coarse = self.levels[0].refine(frame.levels[0], _rescale(start, 0.5), coarse_motion)
+        coarse = coarse._replace(transform=_rescale(coarse.transform, 2))
+        fine = self.polish(frame, coarse.transform, motion)
+        # In a soft scene the finest detail is noise and the sensor's own pattern, and the coarser fit is the better one.
+        is_soft = fine.quality < _SOFT_SHARE * coarse.quality and coarse.quality > _SOFT_QUALITY
+        return coarse if is_soft else fine
 
     def polish(self, frame: "Pyramid", start: Floats, motion: str, iterations: int = _ITERATIONS) -> Fit:
         """At full size alone, from a start within a pixel or two. With no iterations it only judges the start."""

@@ -10,7 +10,7 @@ import numpy as np
 from sparsight.drawing import Display, tint
 from sparsight.io.frames import Source
 from sparsight.io.images import encode_png
-from sparsight.io.masks import MaskWriter
+from sparsight.io.masks import ImageWriter
 from sparsight.io.results import ResultFolder
 from sparsight.run import Progress, RunRecord
 from sparsight.segmentation.model import BackgroundModel
@@ -53,13 +53,13 @@ def segment_to_folder(
     """What `sparsight segment` does. It keeps nothing in memory; `options` are those of `segment`."""
     stream = segment_stream(source, **options)
     with ResultFolder(Path(output), overwrite) as folder:
-        mask_writer = MaskWriter(folder, stream.source) if masks else None
+        mask_writer = ImageWriter(folder, stream.source) if masks else None
         table = folder.table("objects.csv", ForegroundObject._fields) if objects else None
         overlay, display = folder.video("overlay.mp4", stream.source.fps) if video else None, Display()
         for each in stream.reporting(progress):
             with stream.stopwatch.stage("write"):
                 if mask_writer:
-                    mask_writer.write(each.frame, each.mask)
+                    mask_writer.write_mask(each.frame, each.mask)
                 if table:
                     for found in each.objects():
                         table.write(found)

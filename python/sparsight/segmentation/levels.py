@@ -8,9 +8,9 @@ import numpy as np
 
 from sparsight._native import core
 from sparsight.arrays import Array, Floats
+from sparsight.io.pixels import quantum_of, sample_values
 
 _PLANES_TO_RGB = np.array([[1, 1.403, 0], [1, -0.714, -0.344], [1, 0, 1.773]], np.float32)
-_SAMPLE_SIDE = 128
 
 
 class Levels(NamedTuple):
@@ -32,12 +32,8 @@ def measure_levels(frames: Sequence[Array]) -> Levels:
     planes = 3 if any(frame.ndim == 3 for frame in frames) else 1
     if frames[0].dtype == np.uint8:
         return Levels(planes, 1.0, 0.0)
-    step = 1 + min(frames[0].shape[:2]) // _SAMPLE_SIDE
-    values = np.concatenate([frame[::step, ::step].ravel() for frame in frames[:: 1 + len(frames) // 8]])
+    values = sample_values(frames)
     low, high = np.percentile(values, [0.1, 99.9]).tolist()
-    distinct = np.unique(values).astype(float)
-    extent = float(distinct[-1] - distinct[0])
-    quantum = extent / round(extent / np.diff(distinct).min()) if extent else 1.0
     # A step of the source is never stretched past one level, or rounding would look like change.
-    unit = max((high - low) / 255, quantum)
+    unit = max((high - low) / 255, quantum_of(values))
     return Levels(planes, 1 / unit, min(max(high - 255 * unit, 0), low))

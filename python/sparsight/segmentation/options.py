@@ -18,7 +18,7 @@ class SegmentOptions:
     start: str = "recurring"
     rank: int = 3  # 0 is one fixed image.
     motion: str = "affine"
-    refine_motion: bool = True
+    refine_motion: bool = False
     depth: int = DEPTH  # 0 is pixels alone.
     norm: str = "l2"
     tidy: bool = True
@@ -41,5 +41,5 @@ class SegmentOptions:
 
 PRESETS = {
     "default": SegmentOptions(),
-    "paper": SegmentOptions(fit="alternating", start="tandem", rank=1, tidy=False),
+    "paper": SegmentOptions(fit="alternating", start="tandem", rank=1, refine_motion=True, tidy=False),
 }

@@ -1,4 +1,4 @@
-"""Cuts the stream into windows, and stacks each window's frames in register (LSTT Section 2.1)."""
+"""The paper's windows: a fixed length, and frames cropped to the area that all of them saw (LSTT Section 2.1)."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator

@@ -1,0 +1,139 @@
+"""A window's background on its canvas: the temporal median, plus what the tensor solver finds to be of low rank."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from sparsight._native import core
+from sparsight.arrays import Array, Floats
+from sparsight.detection.bands import band_tensor, for_each_band
+from sparsight.detection.canvas import Canvas, Placement
+from sparsight.detection.sensor import MAD_TO_SIGMA, Pattern, find_pattern, match_light, remove_stripes
+from sparsight.detection.setting import Setting
+from sparsight.io.pixels import quantum_of, sample_values
+from sparsight.registration.geometry import resample
+from sparsight.rpca import tensor_rpca
+
+_LEAST_SAMPLES = 3
+_EDGE = 0.5  # The outermost pixels of a sensor are unlike the others, and cannot be interpolated well.
+_FINEST_QUANTUM = 1e-4  # Of the range, for data with no steps of its own.
+_LEAST_SIGMA = 0.5  # Quanta.
+_SPOT_SIGMAS, _CLIP_SIGMAS = 5, 5
+_THRESHOLD = 0.7  # Of the largest singular value that noise alone would have.
+
+
+class Remainder(NamedTuple):
+    """Frames less their background, in quanta, on the canvas."""
+
+    values: Floats  # (frames, rows, columns), 0 where nothing is known.
+    seen: Array  # The same, as 0 or 1 in bytes.
+    quantum: float
+
+
+class _Aligner:
+    """Brings frames to the canvas, in quanta and about zero, so that type, gain and offset make no difference."""
+
+    def __init__(self, canvas: Canvas) -> None:
+        self.canvas = canvas
+        values = sample_values([each.shot.frame.pixels for each in canvas.samples])
+        self._level = float(np.partition(values, len(values) // 2)[len(values) // 2])
+        self.quantum = max(quantum_of(values), _FINEST_QUANTUM * float(np.ptp(np.percentile(values, [0.1, 99.9]))))
+        self.pattern: Pattern | None = None
+
+    def on_sensor(self, placement: Placement) -> Floats:
+        image: Floats = np.subtract(placement.shot.frame.pixels, self._level, dtype=np.float32)
+        image *= np.float32(1 / self.quantum)
+        return image
+
+    def align(self, placement: Placement, base: Floats | None, out: Floats) -> None:
+        image = self.on_sensor(placement)
+        if self.canvas.is_still:
+            out[...] = image
+        else:
+            resample(self.pattern.removed_from(image) if self.pattern else image, placement.to_frame, out.shape, _EDGE, out)
+        if base is not None:
+            match_light(out, base)
+
+
+def subtract_background(canvas: Canvas, setting: Setting) -> Remainder:
+    aligner = _Aligner(canvas)
+    with setting.stopwatch.stage("align"):
+        base = _median_base(aligner, setting)
+        values = np.empty((len(canvas.members), *canvas.shape), np.float32)
+        seen = np.empty(values.shape, np.uint8)
+
+        def subtract(position: int) -> None:
+            image = values[position]
+            aligner.align(canvas.members[position], base, image)
+            image -= base
+            np.equal(image, image, out=seen[position].view(bool))
+            cv2.patchNaNs(image, 0)
+
+        setting.workers.run(subtract, range(len(values)))
+        sizes = np.abs(values[::4, ::3, ::3][seen[::4, ::3, ::3] > 0])
+        sigma = max(1.25 * float(sizes.clip(0, 4 * sizes.mean()).mean()) if sizes.size else 0, _LEAST_SIGMA)
+        if setting.options.stripes:
+            setting.workers.run(lambda t: remove_stripes(values[t], seen[t], sigma), range(len(values)))
+    if setting.options.tensor:
+        with setting.stopwatch.stage("decompose"):
+            _subtract_low_rank(values, seen, sigma, setting)
+    return Remainder(values, seen, aligner.quantum)
+
+
+def _median_base(aligner: _Aligner, setting: Setting) -> Floats:
+    samples, each = aligner.canvas.samples, setting.workers.run
+    stack, indices = np.empty((len(samples), *aligner.canvas.shape), np.float32), range(len(samples))
+    each(lambda t: aligner.align(samples[t], None, stack[t]), indices)
+    base = core.temporal_quantile(stack, 0.5, 1)
+    each(lambda t: match_light(stack[t], base), indices)
+    base = core.temporal_quantile(stack, 0.5, _LEAST_SAMPLES)
+    if aligner.canvas.is_still or not setting.options.fixed_pattern:
+        return base
+
+    def remainder_on_sensor(placement: Placement) -> Floats:
+        image = aligner.on_sensor(placement)
+        expected = resample(base, np.linalg.inv(placement.to_frame), image.shape, 0)
+        match_light(image, expected)
+        return np.asarray(image - expected)
+
+    aligner.pattern = find_pattern(np.array(list(setting.workers.map(remainder_on_sensor, samples))))
+    each(lambda t: aligner.align(samples[t], base, stack[t]), indices)
+    return core.temporal_quantile(stack, 0.5, _LEAST_SAMPLES)
+
+
+def _subtract_low_rank(values: Floats, seen: Array, sigma: float, setting: Setting) -> None:
+    """Takes out what changes in step along a band: misalignment, blur, flicker, swaying, and key frames."""
+    few = values[:: 1 + len(values) // 24]
+    limit = _CLIP_SIGMAS * np.maximum(MAD_TO_SIGMA * cv2.medianBlur(core.temporal_quantile(np.abs(few), 0.5, 1), 5), sigma)
+    smooth = core.temporal_quantile(np.abs([_smoothed(image) for image in few]), 0.5, 1)
+    spot_limit = _SPOT_SIGMAS * MAD_TO_SIGMA * wide_median(np.maximum(smooth, sigma / 5))
+    tamed = np.empty_like(values)
+
+    def tame(position: int) -> None:
+        # A slow target is of low rank too. So whatever is plainly a spot is kept from the solver, as if missing.
+        is_spot = cv2.dilate(cv2.compare(np.abs(_smoothed(values[position])), spot_limit, cv2.CMP_GT), np.ones((3, 3)))
+        np.minimum(np.maximum(values[position], -limit), limit, out=tamed[position])
+        np.copyto(tamed[position], 0, where=is_spot > 0)
+
+    def solve(top: int, first_new: int) -> bool:
+        x = band_tensor(tamed, top, setting.options.band)
+        threshold = _THRESHOLD * sigma * x.shape[2] ** 0.5 * (x.shape[0] ** 0.5 + x.shape[1] ** 0.5)
+        # One iteration: further ones would drive the noise, and faint targets with it, into the low-rank part.
+        low_rank = tensor_rpca(x, mu=1 / threshold, max_iterations=1, threads=1).low_rank
+        rows = slice(first_new, first_new + setting.options.band)
+        values[:, rows] -= low_rank[..., first_new - top :].transpose(1, 2, 0)
+        values[:, rows] *= seen[:, rows]
+        return False
+
+    setting.workers.run(tame, range(len(values)))
+    for_each_band(values.shape[1], setting.options.band, setting.workers, solve)
+
+
+def _smoothed(image: Floats) -> Array:
+    return cv2.GaussianBlur(image, (5, 5), 1)
+
+
+def wide_median(image: Floats) -> Array:
+    """Over about 15 x 15 pixels, which no target's trail fills."""
+    return cv2.resize(cv2.medianBlur(np.ascontiguousarray(_smoothed(image)[::3, ::3]), 5), image.shape[::-1])

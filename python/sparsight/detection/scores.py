@@ -1,0 +1,83 @@
+"""The remainder seen through filters for spots, each with its own map of the noise."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from sparsight._native import core
+from sparsight.arrays import Array, Floats
+from sparsight.detection.background import Remainder, wide_median
+from sparsight.detection.setting import Setting
+
+_SPOT, _SURROUND = 0.9, 2.5  # The two Gaussians' sigmas.
+_TIME_SIGMA, _TIME_REACH = 2.0, 4  # Frames.
+_QUARTILE_TO_SIGMA = 1 / 1.15  # For magnitudes, from their upper quartile.
+_NOISE_SAMPLES = 48
+_LEAST_NOISE = 0.08  # Quanta. Compression can freeze a pixel, but not the doubt about its value.
+_LEAST_SHARE = 0.6  # Of the window's usual noise.
+
+
+class Channel(NamedTuple):
+    responses: Floats  # (frames, rows, columns), NaN where nothing is known.
+    noise: Floats
+    pixel: int  # The size of its pixels on the canvas.
+
+    def noise_scale(self, position: int) -> float:
+        """Above 1 in a frame that is noisy throughout, such as a key frame or a blurred one."""
+        sizes = np.abs(self.responses[position, ::5, ::5] / self.noise[::5, ::5])
+        sizes = sizes[sizes >= 0]
+        return max(1.25 * float(np.minimum(sizes, 4).mean()), 1) if sizes.size else 1
+
+
+class Channels(NamedTuple):
+    fine: Channel  # Spots of 1 to 4 pixels.
+    large: Channel | None  # Up to 9 x 9.
+    summed: Channel | None  # The fine responses summed over a few frames, for faint slow targets.
+
+
+def filter_spots(remainder: Remainder, setting: Setting) -> Channels:
+    """The remainder's values are overwritten."""
+    values, seen, _ = remainder
+    frames, each = range(len(values)), setting.workers.run
+    large = summed = None
+    if setting.options.large_spots:
+        halves = np.empty(seen[:, ::2, ::2].shape, np.float32)
+        each(lambda t: _band_pass(cv2.pyrDown(values[t]), halves[t]), frames)
+        large = _channel(halves, seen[:, ::2, ::2], lag=3, pixel=2)
+    each(lambda t: _band_pass(values[t], values[t]), frames)
+    if setting.options.time_sums:
+        sums = np.empty_like(values)
+        each(lambda t: _sum_over_time(values, t, sums[t]), frames)
+        summed = _channel(sums, seen, lag=2 * _TIME_REACH, pixel=1)
+    return Channels(_channel(values, seen, lag=3, pixel=1), large, summed)
+
+
+def _band_pass(image: Array, out: Floats) -> None:
+    cv2.subtract(cv2.GaussianBlur(image, (7, 7), _SPOT), cv2.GaussianBlur(image, (15, 15), _SURROUND), out)
+
+
+def _sum_over_time(responses: Floats, position: int, out: Floats) -> None:
+    first, end = max(position - _TIME_REACH, 0), min(position + _TIME_REACH + 1, len(responses))
+    weights = np.exp(-0.5 * ((np.arange(first, end) - position) / _TIME_SIGMA) ** 2).astype(np.float32)
+    # At the window's ends there are fewer frames. The sum is scaled so that its noise stays the same.
+    weights /= np.sqrt(weights.sum() * _TIME_SIGMA * (2 * np.pi) ** 0.5, dtype=np.float32)
+    np.dot(weights, responses[first:end].reshape(end - first, -1), out=out.reshape(-1))
+
+
+def _channel(responses: Floats, seen: Array, lag: int, pixel: int) -> Channel:
+    np.copyto(responses, np.nan, where=seen == 0)
+    lag, stride = max(min(lag, len(responses) // 3), 1), 1 + len(responses) // (_NOISE_SAMPLES + 3)
+    level = _spread(responses[::stride])
+    # Differences in time show flicker and swaying, pixel by pixel, and hardly see a slow target.
+    change = _spread(responses[lag::stride] - responses[:-lag:stride]) / 2**0.5 if len(responses) > lag else level * 0
+    known = level[::3, ::3][level[::3, ::3] > 0]
+    usual = float(np.median(known)) if known.size else 0.0
+    noise = np.maximum(np.sqrt(cv2.GaussianBlur(change * change, (0, 0), _SURROUND)), wide_median(level))
+    noise = np.maximum(noise, max(_LEAST_SHARE * usual, _LEAST_NOISE / pixel))
+    noise[change == 0] = np.maximum(noise, 2 * usual)[change == 0]
+    return Channel(responses, noise, pixel)
+
+
+def _spread(stack: Floats) -> Floats:
+    return np.asarray(np.nan_to_num(core.temporal_quantile(np.abs(stack), 0.75, 3)) * _QUARTILE_TO_SIGMA)
