@@ -44,18 +44,18 @@ def test_deep_frames_are_mapped_to_the_papers_scale(convert):
     scene = Scene(40, (96, 128), targets=[PointTarget((25, 25), (1.5, 1), peak=60)])
     frames = [convert(frame) for frame in scene]
     assert paper_scores(scene, frames).pd == 1
-    background = next(sparsight.detect_stream(frames, preset="paper")).background()
+    background = next(sparsight.detect_stream(frames, preset="paper", images=["background"])).images["background"]
     assert np.abs(background - frames[0]).mean() < 0.1 * frames[0].std()
 
 
 def test_the_rebuilt_images():
     scene = Scene(40, (96, 128), Camera(pan=(0.5, 0)), [PointTarget((45, 25), (1.5, 1), peak=60)])
-    first = next(sparsight.detect_stream(scene, preset="paper"))
-    assert np.unravel_index(first.target().argmax(), scene.shape) == (25, 45)
-    assert first.mask()[25, 45]
-    assert first.mask().sum() == first.detections[0].area
-    assert np.isnan(first.background()[:, :19]).all()
-    assert np.abs(first.background() - scene.background(0))[2:-2, 21:-2].mean() < 1.5
+    first = next(sparsight.detect_stream(scene, preset="paper", images=["target", "mask", "background"]))
+    assert np.unravel_index(first.images["target"].argmax(), scene.shape) == (25, 45)
+    assert first.images["mask"][25, 45]
+    assert first.images["mask"].sum() == first.detections[0].area
+    assert np.isnan(first.images["background"][:, :19]).all()
+    assert np.abs(first.images["background"] - scene.background(0))[2:-2, 21:-2].mean() < 1.5
 
 
 @pytest.mark.parametrize("level", [0, 90])

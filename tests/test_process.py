@@ -29,7 +29,7 @@ def test_each_level_is_the_build_it_names(level):
 def test_the_numerical_tests_pass_at_the_slower_levels(level):
     tests = [
         Path(__file__).with_name(f"test_{name}.py")
-        for name in ("tensor", "rpca", "tree", "superpixels", "registration")
+        for name in ("tensor", "rpca", "image_kernels", "tree", "superpixels", "registration")
     ]
     done = run_python("-m", "pytest", "-q", "-x", *tests, level=level)
     assert done.returncode == 0, done.stdout

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import sparsight
-from sparsight.scenes import Camera
 from situations import MOVERS, SITUATIONS, STILL_CAMERA
+from sparsight.scenes import Camera
 from sparsight.segmentation.sampling import plan_stretches
 
 

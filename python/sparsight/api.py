@@ -6,6 +6,7 @@ from sparsight.detection.pipeline import detect_stream
 from sparsight.detection.results import Detection, DetectionResult, FrameDetections
 from sparsight.errors import InputError
 from sparsight.evaluation.folder import evaluate
+from sparsight.evaluation.masks import MaskScores, score_masks
 from sparsight.evaluation.points import PointScores, score_points
 from sparsight.io.frames import open_frames
 from sparsight.io.source import Frame
@@ -13,7 +14,7 @@ from sparsight.registration.camera import Pose
 from sparsight.registration.geometry import warp
 from sparsight.registration.stream import register
 from sparsight.rpca import RpcaResult, matrix_rpca, tensor_rpca
-from sparsight.evaluation.masks import MaskScores, score_masks
+from sparsight.run import RunRecord
 from sparsight.segmentation.job import segment, segment_to_folder
 from sparsight.segmentation.model import BackgroundModel
 from sparsight.segmentation.options import SegmentOptions
@@ -21,10 +22,64 @@ from sparsight.segmentation.pipeline import fit_background, segment_stream
 from sparsight.segmentation.results import ForegroundObject, FrameSegmentation, SegmentationResult
 from sparsight.segmentation.subtractor import BackgroundSubtractor
 from sparsight.segmentation.superpixels import SuperpixelTree, slic, superpixel_tree
-from sparsight.tree import tree_prox
+from sparsight.tensor import (
+    inverse_tube_transform,
+    partial_tubal_nuclear_norm,
+    psvt,
+    t_product,
+    t_svd,
+    t_transpose,
+    tube_transform,
+)
 from sparsight.tracking.summary import Track
-from sparsight.run import RunRecord
-from sparsight.tensor import inverse_tube_transform, partial_tubal_nuclear_norm, psvt, t_product, t_svd, t_transpose, tube_transform
+from sparsight.tree import tree_prox
 from sparsight.version import __version__, build_info
 
-__all__ = ['BackgroundModel', 'BackgroundSubtractor', 'DetectOptions', 'Detection', 'DetectionResult', 'ForegroundObject', 'Frame', 'FrameDetections', 'FrameSegmentation', 'InputError', 'MaskScores', 'PointScores', 'Pose', 'RpcaResult', 'RunRecord', 'SegmentOptions', 'SegmentationResult', 'SuperpixelTree', 'Track', '__version__', 'build_info', 'detect', 'detect_stream', 'detect_to_folder', 'evaluate', 'fit_background', 'inverse_tube_transform', 'matrix_rpca', 'open_frames', 'partial_tubal_nuclear_norm', 'psvt', 'register', 'score_masks', 'score_points', 'segment', 'segment_stream', 'segment_to_folder', 'slic', 'superpixel_tree', 't_product', 't_svd', 't_transpose', 'tensor_rpca', 'tree_prox', 'tube_transform', 'warp']
+__all__ = [
+    "BackgroundModel",
+    "BackgroundSubtractor",
+    "DetectOptions",
+    "Detection",
+    "DetectionResult",
+    "ForegroundObject",
+    "Frame",
+    "FrameDetections",
+    "FrameSegmentation",
+    "InputError",
+    "MaskScores",
+    "PointScores",
+    "Pose",
+    "RpcaResult",
+    "RunRecord",
+    "SegmentOptions",
+    "SegmentationResult",
+    "SuperpixelTree",
+    "Track",
+    "__version__",
+    "build_info",
+    "detect",
+    "detect_stream",
+    "detect_to_folder",
+    "evaluate",
+    "fit_background",
+    "inverse_tube_transform",
+    "matrix_rpca",
+    "open_frames",
+    "partial_tubal_nuclear_norm",
+    "psvt",
+    "register",
+    "score_masks",
+    "score_points",
+    "segment",
+    "segment_stream",
+    "segment_to_folder",
+    "slic",
+    "superpixel_tree",
+    "t_product",
+    "t_svd",
+    "t_transpose",
+    "tensor_rpca",
+    "tree_prox",
+    "tube_transform",
+    "warp",
+]

@@ -17,6 +17,7 @@ using Transform = Eigen::Matrix<double, 3, 3, Eigen::RowMajor>;
 
 constexpr Index kFewestPoints = 16;
 constexpr double kSettledPixels = 0.01;
+constexpr double kLeastSpread = 0.25;  // Of half the longer side.
 // A residual is expected to grow by this many pixels' worth of gradient, so no single strong edge decides the fit.
 constexpr float kSlackPixels = 0.2f;
 
@@ -105,8 +106,13 @@ class Aligner {
   double quality() const {
     const Values energy = value_.square() + warped_.square();
     const Values share = inside_ / (energy + median_inside(energy, inside_) + std::numeric_limits<float>::min());
-    const float total = (share * energy).sum();
-    return total > 0 ? std::max(2 * (share * value_ * warped_).sum() / total, 0.f) : 0;
+    const Values agreement = 2 * share * value_ * warped_;
+    const float total = agreement.sum();
+    if (!(total > 0)) return 0;
+    // The ground agrees all over the frame. What agrees in one small place is a lone target in a clean sky.
+    const auto variance = [&](const auto& at) { return (agreement * (at - (agreement * at).sum() / total).square()).sum() / total; };
+    const double spread = std::sqrt(std::max(variance(x_) + variance(y_), 0.f)) / radius_;
+    return total / (share * energy).sum() * std::clamp((spread - kLeastSpread) / 0.1, 0.0, 1.0);
   }
 
   double overlap() const { return inside_.mean(); }

@@ -28,6 +28,7 @@ class Remainder(NamedTuple):
 
     values: Floats  # (frames, rows, columns), 0 where nothing is known.
     seen: Array  # The same, as 0 or 1 in bytes.
+    base: Floats  # The median that was taken off.
     quantum: float
 
 
@@ -51,7 +52,9 @@ class _Aligner:
         if self.canvas.is_still:
             out[...] = image
         else:
-            resample(self.pattern.removed_from(image) if self.pattern else image, placement.to_frame, out.shape, _EDGE, out)
+            resample(
+                self.pattern.removed_from(image) if self.pattern else image, placement.to_frame, out.shape, _EDGE, out
+            )
         if base is not None:
             match_light(out, base)
 
@@ -78,7 +81,7 @@ def subtract_background(canvas: Canvas, setting: Setting) -> Remainder:
     if setting.options.tensor:
         with setting.stopwatch.stage("decompose"):
             _subtract_low_rank(values, seen, sigma, setting)
-    return Remainder(values, seen, aligner.quantum)
+    return Remainder(values, seen, base, aligner.quantum)
 
 
 def _median_base(aligner: _Aligner, setting: Setting) -> Floats:
@@ -105,7 +108,9 @@ def _median_base(aligner: _Aligner, setting: Setting) -> Floats:
 def _subtract_low_rank(values: Floats, seen: Array, sigma: float, setting: Setting) -> None:
     """Takes out what changes in step along a band: misalignment, blur, flicker, swaying, and key frames."""
     few = values[:: 1 + len(values) // 24]
-    limit = _CLIP_SIGMAS * np.maximum(MAD_TO_SIGMA * cv2.medianBlur(core.temporal_quantile(np.abs(few), 0.5, 1), 5), sigma)
+    limit = _CLIP_SIGMAS * np.maximum(
+        MAD_TO_SIGMA * cv2.medianBlur(core.temporal_quantile(np.abs(few), 0.5, 1), 5), sigma
+    )
     smooth = core.temporal_quantile(np.abs([_smoothed(image) for image in few]), 0.5, 1)
     spot_limit = _SPOT_SIGMAS * MAD_TO_SIGMA * wide_median(np.maximum(smooth, sigma / 5))
     tamed = np.empty_like(values)

@@ -85,7 +85,9 @@ def _lay_out(shots: list[Shot], start: int, window: int, span: int) -> Canvas:
     to_frame, shifts = {middle: np.eye(3)}, [0.0]
     for direction, limit in ((-1, min(first, start)), (1, min(max(first + span, end), len(shots)) - 1)):
         for index in range(middle + direction, limit + direction, direction):
-            step = shots[index].pose.from_previous if direction > 0 else np.linalg.inv(shots[index + 1].pose.from_previous)
+            step = (
+                shots[index].pose.from_previous if direction > 0 else np.linalg.inv(shots[index + 1].pose.from_previous)
+            )
             transform = step @ to_frame[index - direction]
             shift = largest_shift(transform, shape)
             if shift > _SAMPLE_TRAVEL * min(shape) and not start - _SHORTEST // 2 <= index < end + _SHORTEST // 2:

@@ -11,10 +11,10 @@ from sparsight.drawing import Display, mark_tracks
 from sparsight.io.frames import Source
 from sparsight.io.images import encode_png
 from sparsight.io.masks import ImageWriter
-from sparsight.tracking.summary import Track, TrackSummary
 from sparsight.io.results import ResultFolder
 from sparsight.registration.table import POSE_COLUMNS, pose_row
 from sparsight.run import Progress, RunRecord
+from sparsight.tracking.summary import Track, TrackSummary
 
 
 def detect(
@@ -64,7 +64,9 @@ def detect_to_folder(
                 if scores:
                     writer.write_scores(each.frame, each.images["scores"])
                 if overlay:
-                    overlay.write(mark_tracks(display(each.frame.pixels), [(d.x, d.y, d.track) for d in each.detections]))
+                    overlay.write(
+                        mark_tracks(display(each.frame.pixels), [(d.x, d.y, d.track) for d in each.detections])
+                    )
         tracks = folder.table("tracks.csv", Track._fields)
         for track in summary.tracks():
             tracks.write(track)

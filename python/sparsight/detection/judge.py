@@ -11,28 +11,34 @@ _LEAST_FILL = 0.65  # Of the frames that it spans.
 _LEAST_ISOLATION = 0.85
 _MOST_RIDGE = 0.45
 _ON_SENSOR = 0.4  # Pixels.
-_MERIT = 14
-_WOBBLE = 0.2
-_FLICKER = 0.4
-_CLEAR = 15
-_LOG = None
+_LEAST_MERIT = 14
+_CLEAR_SCORE = 15  # Clutter that travels hardly ever passes it, so what lies above counts however the track wavers.
+_WOBBLE, _FLICKER = 0.2, 0.4  # Each of these halves a faint track's merit. In pixels, and in the log of the amplitude.
+_CURVE_POINTS = 120
 
 
 def is_target(history: History, sensitivity: float) -> bool:
+    """A track's merit is its score above the noise, times the distance over which it keeps that up."""
     steps, points, travel = history
     fill = len(steps) / (steps[-1] - steps[0] + 1)
+    if len(steps) < _FEWEST_POINTS or fill < _LEAST_FILL:
+        return False
     typical = np.sort(points, axis=0)[len(points) // 2]
-    score = typical[Column.SCORE]
-    excess = score * sensitivity - NOISE_SCORE
+    if typical[Column.ISOLATION] < _LEAST_ISOLATION or typical[Column.RIDGE] > _MOST_RIDGE:
+        return False
+    score = typical[Column.SCORE] * sensitivity
+    if (score - NOISE_SCORE) * 2 * np.hypot(*np.ptp(travel, axis=0)) < _LEAST_MERIT:
+        return False  # It could not pass, and most tracks end here.
     path = np.column_stack([np.interp(np.arange(steps[0], steps[-1] + 1), steps, axis) for axis in travel.T])
-    if len(steps) < 8: return False
-    tv, wob = _steady_travel(path), _wobble(steps, travel)
-    sens = np.median(np.hypot(*(points[:, :2] - typical[:2]).T)); av=np.log(abs(points[:, 4])).std()
-    merit = excess * fill * min(tv, len(steps) / 2) / (1 + (wob / (_WOBBLE * max(1, score / 12) + (tv / len(path)) ** 2)) ** 4 + (av / _FLICKER) ** 2)
-    merit = max(merit, (score * sensitivity - _CLEAR) * fill * min(tv, len(steps) / 2) / 2)
-    if _LOG is not None:
-        _LOG[(int(steps[0]), round(points[0, 0]), round(points[0, 1]))] = "n%d z%.1f amp%.1f tv%.1f wob%.2f fill%.2f iso%.2f ridge%.2f av%.2f sens%.1f area%d M%.0f" % (len(steps), typical[5], typical[4], tv, wob, fill, typical[6], typical[7], av, sens, typical[8], merit), np.c_[steps,points[:,:2]]
-    return bool(merit >= _MERIT and fill >= _LEAST_FILL and typical[6] >= _LEAST_ISOLATION and typical[7] <= _MOST_RIDGE and sens >= _ON_SENSOR)
+    distance = _steady_travel(path)
+    if np.median(np.hypot(*(points[:, :2] - typical[:2]).T)) < min(_ON_SENSOR, distance / 10):
+        return False  # A flaw of the sensor, which crosses the ground only because the camera does.
+    allowed_wobble = _WOBBLE * max(1, score / 12) + (distance / len(path)) ** 2
+    flicker = np.log(np.abs(points[:, Column.AMPLITUDE])).std()
+    doubt = 1 + (_wobble(steps, travel) / allowed_wobble) ** 4 + (flicker / _FLICKER) ** 2
+    # Clutter lasts in place, so only a new place is a new look; but a fast track has no more looks than points.
+    looks = fill * min(distance, len(steps) / 2)
+    return bool(looks * max((score - NOISE_SCORE) / doubt, (score - _CLEAR_SCORE) / 2) >= _LEAST_MERIT)
 
 
 def _steady_travel(path: Floats) -> float:
@@ -44,7 +50,7 @@ def _steady_travel(path: Floats) -> float:
     while 4 * stride <= len(path):
         moves = path[stride:] - path[:-stride]
         agreement = np.sort((moves[stride:] * moves[:-stride]).sum(axis=1))[(len(moves) - stride) // 4]
-        if agreement > 0.1:
+        if agreement > 0.05:
             best = max(best, agreement**0.5 * len(path) / stride)
         stride *= 2
     return best
@@ -53,7 +59,7 @@ def _steady_travel(path: Floats) -> float:
 def _wobble(steps: Floats, travel: Floats) -> float:
     """The typical distance from a smooth curve."""
     distances = []
-    for part in np.array_split(np.arange(len(steps)), 1 + len(steps) // 120):
+    for part in np.array_split(np.arange(len(steps)), 1 + len(steps) // _CURVE_POINTS):
         powers = np.vander((steps[part] - steps[part].mean()) / len(part), 3)
         distances.append(np.hypot(*(travel[part] - powers @ np.linalg.lstsq(powers, travel[part])[0]).T))
     return float(np.median(np.concatenate(distances)))

@@ -24,6 +24,7 @@ class DetectOptions:
     fixed_pattern: bool = True
     stripes: bool = True
     time_sums: bool = True
+    imprints: bool = True
     large_spots: bool = True
 
     def __post_init__(self) -> None:

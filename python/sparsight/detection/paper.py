@@ -46,7 +46,9 @@ def _in_frame(name: str, image: Array, to_frame: Floats, shape: tuple[int, ...])
     if not image.size:
         return np.full(shape, outside, image.dtype)
     # The nearest pixel keeps a spot's value and a blob's area.
-    moved = warp(image.astype(np.float32), np.linalg.inv(to_frame), shape, interpolation=cv2.INTER_NEAREST, outside=outside)
+    moved = warp(
+        image.astype(np.float32), np.linalg.inv(to_frame), shape, interpolation=cv2.INTER_NEAREST, outside=outside
+    )
     if name == "background":
         moved = np.where(np.isnan(moved), moved, warp(image, np.linalg.inv(to_frame), shape))
     return moved.astype(image.dtype)

@@ -21,7 +21,9 @@ _DECISIONS = {"tracks": detect_by_tracks, "relative": detect_by_threshold}
 
 
 class DetectionStream(ResultStream[FrameDetections]):
-    def __init__(self, source: Source, preset: str, threads: int | None, images: Collection[str], options: dict[str, Any]) -> None:
+    def __init__(
+        self, source: Source, preset: str, threads: int | None, images: Collection[str], options: dict[str, Any]
+    ) -> None:
         self.options = resolve_options(PRESETS, preset, options)
         self._images = [images] if isinstance(images, str) else list(images)
         for name in self._images:
@@ -32,7 +34,10 @@ class DetectionStream(ResultStream[FrameDetections]):
     def _produce(self, workers: Workers) -> Iterator[FrameDetections]:
         frames = self.stopwatch.timed("read", self.source.read(workers, grey=True))
         head = list(islice(frames, FEWEST_FRAMES))
-        require(len(head) == FEWEST_FRAMES, f"{self.source.name} has {len(head)} frames; detect needs at least {FEWEST_FRAMES}")
+        require(
+            len(head) == FEWEST_FRAMES,
+            f"{self.source.name} has {len(head)} frames; detect needs at least {FEWEST_FRAMES}",
+        )
         placed = self.stopwatch.timed("register", place_frames(chain(head, frames), self._camera, workers))
         setting, lost = Setting(self.options, self._images, workers, self.stopwatch, self.run.warnings), 0
         for result in self.stopwatch.timed("decide", _DECISIONS[self.options.decision](placed, setting)):

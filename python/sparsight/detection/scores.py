@@ -8,11 +8,13 @@ import numpy as np
 from sparsight._native import core
 from sparsight.arrays import Array, Floats
 from sparsight.detection.background import Remainder, wide_median
+from sparsight.detection.sensor import MAD_TO_SIGMA
 from sparsight.detection.setting import Setting
 
 _SPOT, _SURROUND = 0.9, 2.5  # The two Gaussians' sigmas.
 _TIME_SIGMA, _TIME_REACH = 2.0, 4  # Frames.
-_QUARTILE_TO_SIGMA = 1 / 1.15  # For magnitudes, from their upper quartile.
+_QUARTILES = (0.75, 1.15), (0.25, 0.319)  # With their values for the magnitude of unit noise.
+_MOST_EXCESS = 3
 _NOISE_SAMPLES = 48
 _LEAST_NOISE = 0.08  # Quanta. Compression can freeze a pixel, but not the doubt about its value.
 _LEAST_SHARE = 0.6  # Of the window's usual noise.
@@ -34,11 +36,12 @@ class Channels(NamedTuple):
     fine: Channel  # Spots of 1 to 4 pixels.
     large: Channel | None  # Up to 9 x 9.
     summed: Channel | None  # The fine responses summed over a few frames, for faint slow targets.
+    imprint: Channel | None  # The one response of the background, which holds part of a very slow target.
 
 
 def filter_spots(remainder: Remainder, setting: Setting) -> Channels:
     """The remainder's values are overwritten."""
-    values, seen, _ = remainder
+    values, seen, base, _ = remainder
     frames, each = range(len(values)), setting.workers.run
     large = summed = None
     if setting.options.large_spots:
@@ -50,7 +53,12 @@ def filter_spots(remainder: Remainder, setting: Setting) -> Channels:
         sums = np.empty_like(values)
         each(lambda t: _sum_over_time(values, t, sums[t]), frames)
         summed = _channel(sums, seen, lag=2 * _TIME_REACH, pixel=1)
-    return Channels(_channel(values, seen, lag=3, pixel=1), large, summed)
+    fine, imprint = _channel(values, seen, lag=3, pixel=1), np.empty_like(base)
+    _band_pass(base, imprint)
+    clutter = MAD_TO_SIGMA * wide_median(np.nan_to_num(np.abs(imprint)))
+    return Channels(
+        fine, large, summed, Channel(imprint, np.maximum(fine.noise, clutter), 1) if setting.options.imprints else None
+    )
 
 
 def _band_pass(image: Array, out: Floats) -> None:
@@ -80,4 +88,8 @@ def _channel(responses: Floats, seen: Array, lag: int, pixel: int) -> Channel:
 
 
 def _spread(stack: Floats) -> Floats:
-    return np.asarray(np.nan_to_num(core.temporal_quantile(np.abs(stack), 0.75, 3)) * _QUARTILE_TO_SIGMA)
+    """From the upper quartile of the magnitudes, unless the lower one shows that a strong target has raised that."""
+    sizes = np.abs(stack)
+    upper, lower = (np.nan_to_num(core.temporal_quantile(sizes, share, 3)) / scale for share, scale in _QUARTILES)
+    known = upper[::3, ::3][upper[::3, ::3] > 0]
+    return np.asarray(np.minimum(upper, _MOST_EXCESS * np.maximum(lower, np.median(known) if known.size else 0)))

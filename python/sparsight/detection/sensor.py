@@ -30,7 +30,9 @@ class Pattern(NamedTuple):
 
 def find_pattern(remainders: Floats) -> Pattern:
     """From frames less their background, in the sensor's coordinates and in quanta."""
-    low, middle, high = (np.nan_to_num(core.temporal_quantile(remainders, q, _LEAST_SAMPLES)) for q in (0.15, 0.5, 0.85))
+    low, middle, high = (
+        np.nan_to_num(core.temporal_quantile(remainders, q, _LEAST_SAMPLES)) for q in (0.15, 0.5, 0.85)
+    )
     # A large offset must show in nearly every frame, or a target that the camera follows would count as pattern.
     usual = 3 * MAD_TO_SIGMA * np.median(np.abs(middle[::2, ::2]))
     offsets = np.clip(middle, np.minimum(high, -usual), np.maximum(low, usual))

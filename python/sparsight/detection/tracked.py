@@ -38,7 +38,7 @@ def detect_by_tracks(stream: Iterable[Placed], setting: Setting) -> Iterator[Fra
     first = next(shots)
     window, span = affordable(options.window, options.span, first.frame.pixels.size)
     accept = partial(is_target, sensitivity=options.sensitivity)
-    tracker: Tracker[_Analysed] = Tracker(Rules(options.max_speed, _MAX_GAP, _CONFIRM, 2 * span // 3, accept))
+    tracker: Tracker[_Analysed] = Tracker(Rules(options.max_speed, _MAX_GAP, _CONFIRM, span, accept))
     for canvas in cut_canvases(chain([first], shots), window, span):
         for analysed in _analyse(canvas, setting):
             for released in setting.stopwatch.timed("track", tracker.push(_sighting(analysed), analysed)):
@@ -51,7 +51,9 @@ def _analyse(canvas: Canvas, setting: Setting) -> list[_Analysed]:
     remainder = subtract_background(canvas, setting)
     images: list[dict[str, Array]] = [{} for _ in canvas.members]
     if {"target", "background"} & set(setting.images):
-        for (shot, to_frame), values, seen, made in zip(canvas.members, remainder.values, remainder.seen, images, strict=True):
+        for (shot, to_frame), values, seen, made in zip(
+            canvas.members, remainder.values, remainder.seen, images, strict=True
+        ):
             to_canvas, pixels = np.linalg.inv(to_frame), shot.frame.pixels
             target = np.nan_to_num(resample(values, to_canvas, pixels.shape, -0.5)) * np.float32(remainder.quantum)
             known = warp(seen, to_canvas, pixels.shape, interpolation=cv2.INTER_NEAREST, outside=0)
@@ -64,7 +66,9 @@ def _analyse(canvas: Canvas, setting: Setting) -> list[_Analysed]:
             shot, to_frame = canvas.members[position]
             if "scores" in setting.images:
                 scores, to_canvas = score_map(channels, position), np.linalg.inv(to_frame)
-                images[position]["scores"] = warp(scores, to_canvas, shot.frame.pixels.shape, interpolation=cv2.INTER_LINEAR, outside=0)
+                images[position]["scores"] = warp(
+                    scores, to_canvas, shot.frame.pixels.shape, interpolation=cv2.INTER_LINEAR, outside=0
+                )
             candidates = find_candidates(channels, position, to_frame, setting.options)
             return _Analysed(shot, candidates, images[position], canvas.is_still)
 
@@ -85,7 +89,15 @@ def _slack(pose: Pose) -> float:
 def _results(analysed: _Analysed, points: list[TrackPoint], setting: Setting) -> Iterator[FrameDetections]:
     shot, (height, width) = analysed.shot, analysed.shot.frame.pixels.shape
     rows = [
-        (x, y, 0.0 if bridged else row[Column.SCORE], int(row[Column.AREA]), track, bridged, int(np.sign(row[Column.AMPLITUDE])))
+        (
+            x,
+            y,
+            0.0 if bridged else row[Column.SCORE],
+            int(row[Column.AREA]),
+            track,
+            bridged,
+            int(np.sign(row[Column.AMPLITUDE])),
+        )
         for track, x, y, bridged, row in points
         if -0.5 <= x < width - 0.5 and -0.5 <= y < height - 0.5
     ]
@@ -93,7 +105,9 @@ def _results(analysed: _Analysed, points: list[TrackPoint], setting: Setting) ->
         analysed.images["mask"] = _discs([(x, y, area) for x, y, _, area, *_ in rows], (height, width))
     repeated = replace(shot.pose, from_previous=np.eye(3))
     for frame, pose in ((shot.frame, shot.pose), *((frame, repeated) for frame in shot.repeats)):
-        yield FrameDetections(frame, pose, [Detection(frame.index, frame.source, *row) for row in rows], analysed.images)
+        yield FrameDetections(
+            frame, pose, [Detection(frame.index, frame.source, *row) for row in rows], analysed.images
+        )
 
 
 def _discs(spots: list[tuple[float, float, int]], shape: tuple[int, int]) -> Array:

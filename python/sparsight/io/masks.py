@@ -20,7 +20,9 @@ class ImageWriter:
         self._folder.file(f"masks/bin{self._number(frame)}.png").write_bytes(encode_png(mask * np.uint8(255)))
 
     def write_scores(self, frame: Frame, scores: Floats) -> None:
-        self._folder.file(f"scores/score{self._number(frame)}.tif").write_bytes(cv2.imencode(".tif", scores)[1].tobytes())
+        self._folder.file(f"scores/score{self._number(frame)}.tif").write_bytes(
+            cv2.imencode(".tif", scores)[1].tobytes()
+        )
 
     def _number(self, frame: Frame) -> str:
         return f"{self._numbers[frame.index] if self._numbers else frame.index:06d}"

@@ -66,7 +66,9 @@ def warp(
     return cv2.warpPerspective(image, to_image, size, out, flags, border, fill)
 
 
-def resample(image: Floats, to_image: Floats, shape: tuple[int, ...], margin: float, out: Floats | None = None) -> Floats:
+def resample(
+    image: Floats, to_image: Floats, shape: tuple[int, ...], margin: float, out: Floats | None = None
+) -> Floats:
     """As `warp`, for float32, but sharper, and NaN where the source is not `margin` pixels inside the image."""
     out = np.empty(shape, np.float32) if out is None else out
     core.resample(image, to_image.ravel().tolist(), margin, out)

@@ -17,7 +17,7 @@ _SEARCH_SIZE = 700  # SIFT and phase correlation work on the first level that is
 _CELLS = 1600
 _MARGIN = 4
 _ITERATIONS = 12
-_SOFT_SHARE, _SOFT_QUALITY = 0.7, 0.6
+_SOFT_SHARE, _SOFT_QUALITY = 0.7, 0.75
 
 
 class Fit(NamedTuple):

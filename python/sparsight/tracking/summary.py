@@ -77,7 +77,9 @@ class TrackSummary:
             if point.track == NO_TRACK:
                 continue
             place = complex(a * point.x + b * point.y + c, d * point.x + e * point.y + f)
-            trail = self._trails.get(point.track) or self._trails.setdefault(point.track, _Trail(frame, point, place, [place]))
+            trail = self._trails.get(point.track) or self._trails.setdefault(
+                point.track, _Trail(frame, point, place, [place])
+            )
             if abs(place - trail.corner) >= _SPEED_STEP:
                 trail.length, trail.corner = trail.length + abs(place - trail.corner), place
                 if self._drawn < _MOST_DRAWN:
@@ -113,7 +115,9 @@ class TrackSummary:
         width, height = np.ceil(extent * scale).astype(int).tolist()
         picture, display = np.zeros((height, width, 3), np.uint8), Display()
         for view, to_ground in self._views:
-            cv2.warpAffine(display(view), (to_picture @ to_ground)[:2], (width, height), picture, borderMode=cv2.BORDER_TRANSPARENT)
+            cv2.warpAffine(
+                display(view), (to_picture @ to_ground)[:2], (width, height), picture, borderMode=cv2.BORDER_TRANSPARENT
+            )
         for number, trail in self._trails.items():
             path = transform_points(to_picture, [(place.real, place.imag) for place in (*trail.drawn, trail.place)])
             (x, y), colour = np.rint(path[-1]).astype(int).tolist(), track_colour(number)
@@ -138,4 +142,4 @@ def _rigid(transform: Floats, shape: tuple[int, ...]) -> Floats:
     moved, beside = transform_points(transform, [centre, centre + np.array([1, 0])])
     angle = math.atan2(*(beside - moved)[::-1])
     turn = np.array([[math.cos(angle), -math.sin(angle), 0], [math.sin(angle), math.cos(angle), 0], [0, 0, 1]])
-    return translation(*moved) @ turn @ translation(*-centre)
+    return np.asarray(translation(*moved) @ turn @ translation(*-centre))
