@@ -52,4 +52,5 @@ $(VENV)/installed: $(VENV)/tools $(CMAKE_FILES) $(filter cpp/%,$(CPP_FILES))
 
 $(VENV)/extra-%: $(VENV)/installed
 	$(VENV)/bin/pip install --quiet --group $*
+	$(if $(filter test,$*),$(VENV)/bin/pip install --quiet --no-deps --group unpinned)
 	touch $@

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from footage import grey_frames
-from thermal import part_without_target, rows_of, with_shutter, with_spots, without_hits
 
 import sparsight
+from footage import grey_frames
 from sparsight.arrays import Array
-from sparsight.evaluation.folder import read_labels
+from sparsight.io.target_truth import read_labels
+from thermal import part_without_target, rows_of, with_shutter, with_spots, without_hits
 
 PRESETS = {"Default": {}, "Paper preset": {"preset": "paper"}}
 PARTS = {

@@ -1,10 +1,12 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -29,3 +31,28 @@ def cli():
         return done.stderr if fails else done.stdout
 
     return run
+
+
+@pytest.fixture
+def browse():
+    """Opens a file in Chromium. The page must raise no error and ask for nothing but itself."""
+    browser_path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not browser_path:
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=browser_path)
+
+        def open_page(path):
+            page, complaints, requests = browser.new_page(), [], []
+            page.on("console", complaints.append)
+            page.on("dialog", complaints.append)
+            page.on("request", lambda request: requests.append(request.url))
+            page.goto(path.as_uri())
+            assert complaints == []
+            assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
+            assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+            return page
+
+        yield open_page
+        browser.close()

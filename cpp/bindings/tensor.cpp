@@ -18,6 +18,8 @@ void bind_options(py::module_& module) {
       .def_readwrite("sign", &RpcaOptions::sign)
       .def_readwrite("reweight", &RpcaOptions::reweight)
       .def_readwrite("epsilon", &RpcaOptions::epsilon)
+      .def_readwrite("weigh_first", &RpcaOptions::weigh_first)
+      .def_readwrite("mu_growth_limit", &RpcaOptions::mu_growth_limit)
       .def_readwrite("mu", &RpcaOptions::mu)
       .def_readwrite("rho", &RpcaOptions::rho)
       .def_readwrite("tolerance", &RpcaOptions::tolerance)

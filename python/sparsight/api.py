@@ -5,9 +5,12 @@ from sparsight.detection.options import DetectOptions
 from sparsight.detection.pipeline import detect_stream
 from sparsight.detection.results import Detection, DetectionResult, FrameDetections
 from sparsight.errors import InputError
+from sparsight.evaluation.compare import Comparison, compare
 from sparsight.evaluation.folder import evaluate
 from sparsight.evaluation.masks import MaskScores, score_masks
 from sparsight.evaluation.points import PointScores, score_points
+from sparsight.evaluation.report import compare_to_folder
+from sparsight.evaluation.targets import TargetScorer, TargetScores
 from sparsight.io.frames import open_frames
 from sparsight.io.source import Frame
 from sparsight.registration.camera import Pose
@@ -38,6 +41,7 @@ from sparsight.version import __version__, build_info
 __all__ = [
     "BackgroundModel",
     "BackgroundSubtractor",
+    "Comparison",
     "DetectOptions",
     "Detection",
     "DetectionResult",
@@ -54,9 +58,13 @@ __all__ = [
     "SegmentOptions",
     "SegmentationResult",
     "SuperpixelTree",
+    "TargetScorer",
+    "TargetScores",
     "Track",
     "__version__",
     "build_info",
+    "compare",
+    "compare_to_folder",
     "detect",
     "detect_stream",
     "detect_to_folder",

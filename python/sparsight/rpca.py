@@ -24,8 +24,10 @@ class RpcaOptions(TypedDict, total=False):
     sign: Literal["both", "positive", "negative"]  # Of the sparse part.
     reweight: bool  # Weigh each entry by 1 / (|S| + epsilon) from the second iteration on.
     epsilon: float
+    weigh_first: bool  # Whether `weights` hold in the first iteration too.
     mu: float  # The first penalty.
     rho: float  # Its growth in each iteration.
+    mu_growth_limit: float  # Its growth in all.
     tolerance: float  # On the residual.
     stop_on_stable_support: bool
     max_iterations: int

@@ -23,10 +23,12 @@ Result = TypeVar("Result", bound=_FrameResult)
 class ResultStream(Iterator[Result]):
     """Yields each frame's result in order. `run` is complete once the last has been yielded."""
 
-    def __init__(self, job: str, source: Source, preset: str, threads: int | None, options: Any) -> None:
+    def __init__(self, job: str, source: Source, preset: str, threads: int | None, options: Any, method: Any) -> None:
         threads = resolve_threads(threads)
         self.source = open_frames(source)
         self.run = RunRecord(job, self.source.name, {"preset": preset, "threads": threads, **asdict(options)})
+        if method:
+            self.run.options["parameters"] = asdict(method)
         self.stopwatch = Stopwatch(self.run.timings)
         self._results = self._counted(threads)
 

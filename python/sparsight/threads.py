@@ -53,3 +53,17 @@ class Workers:
 
     def run(self, function: Callable[[Item], object], items: Iterable[Item]) -> None:
         deque(self.map(function, items), maxlen=0)
+
+
+def in_groups(items: Iterable[Item], size: int) -> Iterator[tuple[list[Item], int]]:
+    """Each group with how many of its items are new. A short last group reaches back into the one before."""
+    recent: deque[Item] = deque(maxlen=size)
+    fresh = 0
+    for item in items:
+        recent.append(item)
+        fresh += 1
+        if fresh == size:
+            yield list(recent), fresh
+            fresh = 0
+    if fresh:
+        yield list(recent), fresh

@@ -17,6 +17,7 @@ void validate(const RpcaOptions& options) {
   require(positive(options.epsilon), "epsilon must be positive and finite");
   require(positive(options.mu.value_or(1)), "mu must be positive and finite");
   require(options.rho >= 1 && std::isfinite(options.rho), "rho must be at least 1 and finite");
+  require(options.mu_growth_limit >= 1 && options.mu_growth_limit <= 1e30, "mu_growth_limit must be from 1 to 1e30");
   require(options.tolerance.value_or(0) >= 0, "tolerance must be zero or more");
   require(options.max_iterations >= 1, "max_iterations must be at least 1");
 }
@@ -30,7 +31,7 @@ struct Progress {
 template <class Real>
 struct SparseStep {
   Real level;  // lambda / mu
-  bool reweight;
+  bool use_prior, reweight;
   Real epsilon, lowest, highest;
   Real dual_decay;  // mu over the next mu.
 
@@ -42,7 +43,7 @@ struct SparseStep {
     for (Index i = 0; i < count; ++i) {
       const Real target = x[i] - low_rank[i] - dual[i];
       const Real weight = prior ? prior[i] : 1;
-      const Real threshold = step.level * weight / (step.reweight ? std::abs(sparse[i]) + step.epsilon : 1);
+      const Real threshold = step.level * (step.use_prior ? weight : 1) / (step.reweight ? std::abs(sparse[i]) + step.epsilon : 1);
       const Real excess = target - std::min(std::max(target, -threshold), threshold);
       const Real shrunk = std::min(std::max(excess, step.lowest), step.highest);
       const bool observed = weight != RpcaData<Real>::kMissing;
@@ -126,6 +127,7 @@ class Admm {
     const auto bounded = [&](double value) { return static_cast<Real>(std::clamp<double>(value, kLeast, kMost)); };
     const bool reweight = options_.reweight && iteration > 0;
     return {bounded(std::ldexp(lambda_ * tau, reweight ? -data_.exponent : 0)),
+            options_.weigh_first || iteration > 0,
             reweight,
             bounded(std::ldexp(options_.epsilon, -data_.exponent)),
             options_.sign == Sign::kPositive ? 0 : -kMost,

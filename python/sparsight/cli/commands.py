@@ -1,14 +1,13 @@
 """The commands. Each imports what it needs when it runs, so that --help is instant."""
 
-import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from sparsight.cli.printing import print_run, print_scores, progress_bar
+from sparsight.cli.printing import print_json, print_run, print_scores, print_warnings, progress_bar
+from sparsight.methods import parse_assignments
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -17,6 +16,7 @@ Output = Annotated[Path, Option("--output", "-o", help="The folder for the resul
 Preset = Annotated[str, Option(help="'default' or 'paper'.")]
 Threads = Annotated[int | None, Option(help="By default, all cores.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier result in the folder.")]
+Parameters = Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="A parameter of the method.")]
 Video = Annotated[bool, Option("--video", help="Write overlay.mp4.")]
 
 
@@ -56,6 +56,8 @@ def detect(
     preset: Preset = "default",
     threads: Threads = None,
     video: Video = False,
+    method: Annotated[str | None, Option(help="tophat, lcm, mpcm, ipi, pstnn, tcf, stlcf or mslstipt.")] = None,
+    parameters: Parameters = None,
     masks: Annotated[bool, Option("--masks", help="Write the detections' pixels to masks/.")] = False,
     overwrite: Overwrite = False,
     scores: Annotated[bool, Option("--scores", help="Write float score maps to scores/.")] = False,
@@ -67,10 +69,12 @@ def detect(
     band: Annotated[int | None, Option(help="Image rows in one tensor.")] = None,
     motion: Annotated[str | None, Option(help="'auto', 'translation', 'affine' or 'homography'.")] = None,
     sift_every: Annotated[int | None, Option(help="Match every Nth frame by SIFT.")] = None,
-    threshold: Annotated[float | None, Option(help="Paper preset: a share of each frame's maximum.")] = None,
+    threshold: Annotated[
+        float | None, Option(help="Paper preset and other methods: a share of each frame's maximum.")
+    ] = None,
 ) -> None:
     """Find point-like moving targets in infrared footage."""
-    arguments = dict(locals())
+    arguments = {**locals(), "parameters": parse_assignments(parameters or [])}
     from sparsight.detection.job import detect_to_folder
 
     with progress_bar() as progress:
@@ -85,6 +89,8 @@ def segment(
     preset: Preset = "default",
     threads: Threads = None,
     video: Video = False,
+    method: Annotated[str | None, Option(help="pcp, godec, mog2 or knn.")] = None,
+    parameters: Parameters = None,
     masks: Annotated[bool, Option(help="Write one mask for each frame to masks/.")] = True,
     objects: Annotated[bool, Option("--objects", help="Write objects.csv.")] = False,
     background: Annotated[bool, Option("--background", help="Write the clean background and its model.")] = False,
@@ -98,7 +104,7 @@ def segment(
     shadows: Annotated[bool | None, Option(help="Take soft shadows for background.")] = None,
 ) -> None:
     """Find the foreground in ordinary or thermal video."""
-    arguments = dict(locals())
+    arguments = {**locals(), "parameters": parse_assignments(parameters or [])}
     from sparsight.segmentation.job import segment_to_folder
 
     with progress_bar() as progress:
@@ -109,7 +115,7 @@ def segment(
 @app.command()
 def evaluate(
     result: Annotated[Path, Argument(metavar="OUT", help="A result folder.")],
-    truth: Annotated[Path, Argument(metavar="TRUTH", help="A table of frame, x, y, or a folder with groundtruth/.")],
+    truth: Annotated[Path, Argument(metavar="TRUTH", help="Labels, a folder of masks, or a sequence's folder.")],
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Score a result against the truth."""
@@ -117,6 +123,32 @@ def evaluate(
 
     scores = evaluate(result, truth)
     if as_json:
-        print(json.dumps(asdict(scores)))
+        print_json(scores)
     else:
         print_scores(scores)
+
+
+@app.command()
+def compare(
+    dataset: Annotated[Path, Argument(metavar="DATASET", help="A labelled sequence, or a tree of them.")],
+    output: Output,
+    methods: Annotated[str | None, Option(metavar="A,B,...", help="Such as default,paper,tophat,ipi:step=20.")] = None,
+    results: Annotated[
+        list[str] | None, Option(metavar="NAME=FOLDER", help="Another tool's score maps or masks.")
+    ] = None,
+    every: Annotated[int, Option(help="Score every Nth frame only.")] = 1,
+    threads: Threads = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Run methods over labelled footage, and write tables, curves and a page."""
+    from sparsight.evaluation.entrants import Entry
+    from sparsight.evaluation.report import compare_to_folder, summary_tables
+
+    entries: dict[str, Entry] = {name.strip(): name.strip() for name in (methods or "").split(",") if name.strip()}
+    entries |= {name: Path(folder) for name, folder in parse_assignments(results or []).items()}
+    with progress_bar("runs") as progress:
+        comparison = compare_to_folder(
+            dataset, output, entries or None, overwrite=overwrite, every=every, threads=threads, progress=progress
+        )
+    print_warnings(comparison.warnings)
+    print(*(table.markdown() for table in summary_tables(comparison)), f"See {output / 'report.html'}", sep="")

@@ -1,8 +1,11 @@
 """What the commands show."""
 
+import json
+import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,22 +16,31 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def progress_bar() -> Iterator["Progress"]:
+def progress_bar(unit: str = "frames") -> Iterator["Progress"]:
     """On stderr, and only if that is a terminal."""
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return
     from rich import console, progress
 
-    columns = progress.BarColumn(), progress.MofNCompleteColumn(), "frames", progress.TimeRemainingColumn()
+    columns = progress.BarColumn(), progress.MofNCompleteColumn(), unit, progress.TimeRemainingColumn()
     with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bar:
         task = bar.add_task("", total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def print_run(run: "RunRecord", output: Path) -> None:
-    for warning in run.warnings:
+def print_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
         print(f"sparsight: warning: {warning}", file=sys.stderr)
+
+
+def print_json(scores: "PointScores | MaskScores") -> None:
+    """JSON has no infinity, so that becomes the string "Infinity"."""
+    print(json.dumps({name: "Infinity" if value == math.inf else value for name, value in asdict(scores).items()}))
+
+
+def print_run(run: "RunRecord", output: Path) -> None:
+    print_warnings(run.warnings)
     print(f"{run.frames} frames in {sum(run.timings.values()):.1f} s; the result is in {output}")
 
 
@@ -47,3 +59,9 @@ def print_scores(scores: "PointScores | MaskScores") -> None:
     print(f"Pd             {_share(scores.pd)} ({scores.hits} of {scores.targets} targets)")
     print(f"Fa             {scores.fa:.3g}")
     print(f"False a frame  {scores.false_per_frame:.3f} ({scores.false_detections} in {scores.frames} frames)")
+    from sparsight.evaluation.formats import COLUMNS, number
+
+    for key, name in list(COLUMNS["detect"].items())[3:]:
+        if (value := getattr(scores, key, None)) is not None:
+            print(f"{name:15}{number(value)}")
+    print_warnings(getattr(scores, "warnings", ()))

@@ -1,7 +1,7 @@
 """Runs the tensor solver over an aligned stack, a band of rows at a time (LSTT Section 2.2)."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,11 +29,15 @@ def for_each_band(height: int, band: int, workers: Workers, solve: Callable[[int
     return sum(workers.map(lambda first: solve(max(min(first, height - band), 0), first), range(0, height, band)))
 
 
-def decompose(stack: Floats, band: int, workers: Workers, **solver: Any) -> Decomposition:
+def decompose(stack: Floats, band: int, weight: float, workers: Workers) -> Decomposition:
+    """Algorithm 1, with `weight` times the lambda of Eq. 25."""
     low_rank, sparse = np.empty_like(stack), np.empty_like(stack)
 
     def solve(top: int, first_new: int) -> bool:
-        result = tensor_rpca(band_tensor(stack, top, band), threads=1, **solver)
+        x = band_tensor(stack, top, band)
+        result = tensor_rpca(
+            x, preset="paper", sparsity_weight=weight / (max(x.shape[:2]) * x.shape[2]) ** 0.5, threads=1
+        )
         band_tensor(low_rank, first_new, band)[...] = result.low_rank[..., first_new - top :]
         band_tensor(sparse, first_new, band)[...] = result.sparse[..., first_new - top :]
         return not result.converged

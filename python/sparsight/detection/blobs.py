@@ -22,16 +22,16 @@ def relative_mask(target: Floats, share: float) -> Mask:
     return target >= share * peak if peak > 0 else np.zeros(target.shape, bool)
 
 
-def find_blobs(mask: Mask, score: Floats, to_frame: Floats) -> list[Blob]:
-    """The 8-connected parts of the mask, strongest first, each at its score-weighted centre."""
+def find_blobs(mask: Mask, score: Floats, to_frame: Floats, weighted: bool = True) -> list[Blob]:
+    """The 8-connected parts of the mask, strongest first. Their centres are weighted by the score or plain."""
     inside = np.flatnonzero(mask)
     if not inside.size:
         return []
     count, labels = cv2.connectedComponents(mask.view(np.uint8))
     y, x = np.divmod(inside, mask.shape[1])
-    label, weight = labels[y, x].astype(int) - 1, score[y, x]
+    label, weight = labels[y, x].astype(int) - 1, score[y, x] if weighted else np.ones(len(x))
     centres = np.stack([np.bincount(label, weight * axis) for axis in (x, y)], 1) / np.bincount(label, weight)[:, None]
-    peaks = np.zeros(count - 1)
-    np.maximum.at(peaks, label, weight)
+    peaks = np.zeros(count - 1, score.dtype)
+    np.maximum.at(peaks, label, score[y, x])
     columns = (*transform_points(to_frame, centres).T.tolist(), peaks.tolist(), np.bincount(label).tolist())
     return sorted(map(Blob._make, zip(*columns, strict=True)), key=lambda blob: -blob.score)

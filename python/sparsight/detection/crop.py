@@ -1,6 +1,5 @@
 """The paper's windows: a fixed length, and frames cropped to the area that all of them saw (LSTT Section 2.1)."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +10,7 @@ from sparsight.arrays import Floats
 from sparsight.detection.options import FEWEST_FRAMES
 from sparsight.registration.geometry import Box, common_box, translation, warp
 from sparsight.registration.stream import Placed
-from sparsight.threads import Workers
+from sparsight.threads import Workers, in_groups
 
 _LEAST_COMMON_SHARE = 0.1
 
@@ -47,17 +46,8 @@ class Window:
 
 
 def cut_windows(stream: Iterable[Placed], length: int) -> Iterator[Window]:
-    """A short last window reaches back into the one before, so that it is as long as the others."""
-    recent: deque[Placed] = deque(maxlen=length)
-    fresh = 0
-    for placed in stream:
-        recent.append(placed)
-        fresh += 1
-        if fresh == length:
-            yield from _with_common_ground(Window(list(recent), range(length)))
-            fresh = 0
-    if fresh:
-        yield from _with_common_ground(Window(list(recent), range(len(recent) - fresh, len(recent))))
+    for members, fresh in in_groups(stream, length):
+        yield from _with_common_ground(Window(members, range(len(members) - fresh, len(members))))
 
 
 def _with_common_ground(window: Window) -> Iterator[Window]:

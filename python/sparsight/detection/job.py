@@ -8,11 +8,11 @@ from typing import Any
 from sparsight.detection.pipeline import detect_stream
 from sparsight.detection.results import Detection, DetectionResult
 from sparsight.drawing import Display, mark_tracks
+from sparsight.io.frame_table import FrameTable
 from sparsight.io.frames import Source
 from sparsight.io.images import encode_png
 from sparsight.io.masks import ImageWriter
 from sparsight.io.results import ResultFolder
-from sparsight.registration.table import POSE_COLUMNS, pose_row
 from sparsight.run import Progress, RunRecord
 from sparsight.tracking.summary import Track, TrackSummary
 
@@ -50,14 +50,14 @@ def detect_to_folder(
     stream = detect_stream(source, images=["mask"] * masks + ["scores"] * scores, **options)
     with ResultFolder(Path(output), overwrite) as folder:
         detections = folder.table("detections.csv", Detection._fields)
-        poses = folder.table("registration.csv", POSE_COLUMNS)
+        frames = FrameTable(folder)
         writer, summary = ImageWriter(folder, stream.source), TrackSummary()
         overlay, display = folder.video("overlay.mp4", stream.source.fps) if video else None, Display()
         for each in stream.reporting(progress):
             with stream.stopwatch.stage("write"):
                 for detection in each.detections:
                     detections.write(detection)
-                poses.write(pose_row(each.frame.index, each.pose))
+                frames.write(each.frame, each.pose.method, each.pose.quality, each.pose.from_previous)
                 summary.add(each.frame.index, each.frame.pixels, each.pose.from_previous, each.detections)
                 if masks:
                     writer.write_mask(each.frame, each.images["mask"])

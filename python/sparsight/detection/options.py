@@ -9,12 +9,14 @@ FEWEST_FRAMES = 3
 
 @dataclass(frozen=True)
 class DetectOptions:
+    method: str = "lstt"  # Or a comparison method, which takes `threshold` alone of these.
     decision: str = "tracks"  # Or "relative": the paper's crop, Algorithm 1 and Eq. 19.
     window: int = 100  # L: the most frames in one tensor.
     band: int = 10  # r: image rows in one tensor.
     motion: str = "auto"
     sift_every: int = 200
     threshold: float = 0.5  # For the relative decision: a share of each frame's largest target value.
+    weight: float = 1.0  # For the relative decision: lambda, as a multiple of Eq. 25's.
     # The rest serve the decision by tracks.
     sensitivity: float = 1.0
     polarity: str = "both"
@@ -32,6 +34,7 @@ class DetectOptions:
         require(self.window >= FEWEST_FRAMES, f"window must be at least {FEWEST_FRAMES} frames, not {self.window}")
         require(self.band >= 1, f"band must be at least 1 row, not {self.band}")
         require(0 < self.threshold <= 1, f"threshold must be above 0 and at most 1, not {self.threshold}")
+        require(0 < self.weight <= 1000, f"weight must be above 0 and at most 1000, not {self.weight}")
         require(0 < self.sensitivity <= 100, f"sensitivity must be above 0 and at most 100, not {self.sensitivity}")
         require_choice("polarity", self.polarity, ("both", "bright", "dark"))
         require(0 < self.max_speed <= 1000, f"max_speed must be above 0 and at most 1000, not {self.max_speed}")

@@ -26,7 +26,7 @@ def _analyse(window: Window, setting: Setting) -> Iterator[FrameDetections]:
         is_deep = window.members[0].frame.pixels.dtype != np.uint8 and stack.size
         gain, offset = _to_grey_levels(stack) if is_deep else (1.0, 0.0)
     with setting.stopwatch.stage("decompose"):
-        parts = decompose(stack, setting.options.band, setting.workers, preset="paper")
+        parts = decompose(stack, setting.options.band, setting.options.weight, setting.workers)
     if parts.unconverged:
         setting.warn("the solver ran out of iterations on some bands")
     for position in window.wanted:

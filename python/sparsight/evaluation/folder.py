@@ -1,17 +1,22 @@
 """Scores a result folder."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from sparsight.arrays import Floats
-from sparsight.errors import require
+from sparsight.errors import InputError, require
+from sparsight.evaluation.against_truth import SequenceScorer
 from sparsight.evaluation.masks import MaskCounts, MaskScores, count_pixels, pool_counts
-from sparsight.evaluation.points import HIT_RADIUS, PointScores, score_points
+from sparsight.evaluation.points import HIT_RADIUS, require_frames, rows_by_frame
+from sparsight.evaluation.targets import TargetScores
+from sparsight.io.frame_table import read_frame_table
+from sparsight.io.frames import open_frames
+from sparsight.io.images import read_image
 from sparsight.io.results import read_record
-from sparsight.io.tables import read_columns
+from sparsight.io.source import Frame
+from sparsight.io.tables import read_rows
+from sparsight.io.target_truth import match_to_frames
 from sparsight.io.truth import numbered_images, read_mask, read_mask_truth
 from sparsight.threads import Workers
 
@@ -22,8 +27,8 @@ def evaluate(
     *,
     radius: float = HIT_RADIUS,
     threads: int | None = None,
-) -> PointScores | MaskScores:
-    """Scores a `detect` result against a table of labels, or a `segment` result against a video's folder."""
+) -> TargetScores | MaskScores:
+    """Scores a `detect` result against labels or masks, or a `segment` result against a video's folder."""
     record = read_record(Path(result))
     require(
         record["job"] in ("detect", "segment"), f"{result} is a result of {record['job']}, not of detect or segment"
@@ -33,20 +38,36 @@ def evaluate(
     return _score_masks(Path(result) / "masks", Path(truth), threads)
 
 
-def read_labels(path: Path) -> Floats:
-    """Rows of frame, x, y from a table, or from the labels.csv in a folder."""
-    path = path / "labels.csv" if path.is_dir() else path
-    require(path.exists(), f"{path} does not exist; give a table with the columns frame, x, y")
-    return _read_rows(path, "frame", "x", "y")
+def _score_detections(result: Path, record: dict[str, Any], truth: Path, radius: float) -> TargetScores:
+    frames = read_frame_table(result)
+    sources = [row.source for row in frames]
+    scorer, found = (
+        SequenceScorer(truth, sources, radius),
+        read_rows(result / "detections.csv", "frame", "x", "y", "area"),
+    )
+    require_frames(found, "detections", len(frames))
+    rows = rows_by_frame(found)
+    masks, maps = (
+        match_to_frames(result / name, sources) if (result / name).is_dir() else None for name in ("masks", "scores")
+    )
+    inputs = _inputs(record, scorer.scorer.warnings) if maps else None
+    for row in frames:
+        for name, paths in (("mask", masks), ("score map", maps)):
+            require(paths is None or row.frame in paths, f"{result} has no {name} for frame {row.frame}")
+        mask = read_mask(masks[row.frame]) == 255 if masks else None
+        scores, pixels = read_image(maps[row.frame]) if maps else None, next(inputs).pixels if inputs else None
+        scorer.add(row.frame, (row.height, row.width), found[rows.get(row.frame, []), 1:], mask, scores, pixels)
+    return scorer.scorer.scores()
 
 
-def _read_rows(path: Path, *names: str) -> Floats:
-    return np.column_stack(list(read_columns(path, names).values()))
-
-
-def _score_detections(result: Path, record: dict[str, Any], truth: Path, radius: float) -> PointScores:
-    detections = _read_rows(result / "detections.csv", "frame", "x", "y", "area")
-    return score_points(detections, read_labels(truth), (record["frames"], record["height"], record["width"]), radius)
+def _inputs(record: dict[str, Any], warnings: list[str]) -> Iterator[Frame] | None:
+    try:
+        source = open_frames(record["input"])
+    except InputError:
+        warnings.append(f"SCR, SCRG and BSF need the frames, which are not at {record['input']}")
+        return None
+    source.sizes_may_differ = True
+    return source.read(Workers(1), grey=True)
 
 
 def _score_masks(folder: Path, video: Path, threads: int | None) -> MaskScores:

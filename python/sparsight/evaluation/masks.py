@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sparsight.arrays import Array, Mask
 from sparsight.errors import require
+from sparsight.evaluation.points import ratio
 
 MOVING, SHADOW, STILL = 255, 50, 0  # Every other label is not counted.
 
@@ -35,24 +37,26 @@ class MaskScores:
     f_measure: float | None
 
 
+def split_labels(labels: Array, region: ArrayLike | None) -> tuple[Mask, Mask]:
+    """The positive and the negative pixels."""
+    positive, negative = labels if labels.dtype == bool else labels == MOVING, (labels == STILL) | (labels == SHADOW)
+    if region is None:
+        return positive, negative
+    return np.logical_and(positive, region), np.logical_and(negative, region)
+
+
 def count_pixels(mask: ArrayLike, truth: ArrayLike, region: ArrayLike | None = None) -> MaskCounts:
     """Each is boolean or in CDnet's grey levels, where only 255 is foreground. Only pixels in `region` count."""
     found, labels = np.asarray(mask), np.asarray(truth)
     require(found.shape == labels.shape, f"the mask has shape {found.shape}, but the truth {labels.shape}")
     found = found if found.dtype == bool else found == MOVING
-    positive = labels if labels.dtype == bool else labels == MOVING
-    negative = (labels == STILL) | (labels == SHADOW)
-    if region is not None:
-        positive, negative = np.logical_and(positive, region), np.logical_and(negative, region)
+    positive, negative = split_labels(labels, region)
     hits, false = int(np.count_nonzero(positive & found)), int(np.count_nonzero(negative & found))
     return MaskCounts(hits, false, int(np.count_nonzero(positive)) - hits, int(np.count_nonzero(negative)) - false)
 
 
 def pool_counts(counts: list[MaskCounts]) -> MaskScores:
     tp, fp, fn, tn = np.array(counts, np.int64).reshape(-1, 4).sum(axis=0).tolist()
-
-    def ratio(part: float, whole: float) -> float | None:
-        return part / whole if whole else None
 
     return MaskScores(
         frames=len(counts),

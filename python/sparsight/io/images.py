@@ -40,14 +40,15 @@ def last_number(name: str) -> int | None:
     return int(numbers[-1]) if numbers else None
 
 
-def image_files(paths: Iterable[Path]) -> list[Path]:
+def image_files(paths: Iterable[Path], more_suffixes: Iterable[str] = ()) -> list[Path]:
     """The images among `paths` in natural order, so that 2.png comes before 10.png. Hidden files are passed over."""
 
     def natural(path: Path) -> tuple[list[str | int], str]:
         parts = re.split(r"([0-9]+)", str(path.with_suffix("")).casefold())
         return [int(part) if position % 2 else part for position, part in enumerate(parts)], path.name
 
-    images = (path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith("."))
+    suffixes = IMAGE_SUFFIXES.union(more_suffixes)
+    images = (path for path in paths if path.suffix.lower() in suffixes and not path.name.startswith("."))
     return sorted(images, key=natural)
 
 

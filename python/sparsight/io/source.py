@@ -32,6 +32,7 @@ class FrameSource(ABC):
     count: int | None = None  # None if it is known only at the end. A video's own figure can be a little off.
     fps: float | None = None
     can_reread = True
+    sizes_may_differ = False  # For a set of unrelated images.
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -69,7 +70,23 @@ class FrameSource(ABC):
         return f"{frame.source if own_file else f'frame {frame.index}'} in {self.name}"
 
     def _require_alike(self, frame: Frame, first: Frame) -> None:
-        if frame.pixels.shape[:2] == first.pixels.shape[:2] and frame.pixels.dtype == first.pixels.dtype:
+        is_sized = self.sizes_may_differ or frame.pixels.shape[:2] == first.pixels.shape[:2]
+        if is_sized and frame.pixels.dtype == first.pixels.dtype:
             return
         this, that = (f"{each.pixels.shape[1]}x{each.pixels.shape[0]} {each.pixels.dtype}" for each in (frame, first))
         require(False, f"{self._describe(frame)} is {this}, but the first frame is {that}; remove or convert it")
+
+
+class Selection(FrameSource):
+    """Some of a source's frames. Those left out are not decoded, where the format allows."""
+
+    def __init__(self, whole: FrameSource, is_wanted: Callable[[int], bool]) -> None:
+        super().__init__(whole.name)
+        self._whole, self._is_wanted = whole, is_wanted
+        self.positions: list[int] = []  # In the whole, of the frames read so far.
+
+    def pending(self, grey: bool) -> Iterator[Pending]:
+        for position, pending in enumerate(self._whole.pending(grey)):
+            if self._is_wanted(position):
+                self.positions.append(position)
+                yield pending

@@ -39,6 +39,10 @@ def read_columns(path: Path, names: Sequence[str]) -> dict[str, Floats]:
     return dict(zip(names, np.array(rows, float).reshape(-1, len(names)).T, strict=True))
 
 
+def read_rows(path: Path, *names: str) -> Floats:
+    return np.column_stack(list(read_columns(path, names).values()))
+
+
 def _find_header(lines: list[str], names: Sequence[str], path: Path) -> tuple[int, str, list[str]]:
     for number, line in enumerate(lines[:_HEADER_WITHIN]):
         for separator in _SEPARATORS:

@@ -12,7 +12,6 @@ from sparsight.io.images import image_files, last_number, read_image
 from sparsight.io.pixels import to_grey
 
 _TRUTH_FOLDERS = ("groundtruth", "gt", "masks")
-_FRAME_FOLDERS = ("input", "in", "frames")
 
 
 @dataclass(frozen=True)
@@ -32,8 +31,11 @@ class MaskTruth:
 
 
 def read_mask(path: Path) -> Array:
-    """In CDnet's grey levels. A mask of 0 and 1, or of 0 and 65535, is read as 0 and 255."""
-    image = to_grey(read_image(path))
+    """In CDnet's grey levels. A mask of 0 and 1, of 0 and 65535, or of black and colours is read as 0 and 255."""
+    image = read_image(path)
+    if image.ndim == 3 and (image[..., 1:] != image[..., :2]).any():
+        return np.asarray(image.any(axis=2) * np.uint8(255))
+    image = to_grey(image)
     top = image.max()
     return (image == top) * np.uint8(255) if top in (1, 65535) else image
 
@@ -44,14 +46,16 @@ def child(folder: Path, *names: str) -> Path | None:
     return next((held[name] for name in names if name in held), None)
 
 
-def frames_in(video: Path) -> Path:
-    return child(video, *_FRAME_FOLDERS) or video
+def is_truth_name(path: Path) -> bool:
+    """i2R keeps its masks among the frames."""
+    return path.name.casefold().startswith("gt_")
 
 
 def numbered_images(folder: Path) -> dict[int, Path]:
     """By the last number in each name."""
     numbered: dict[int, Path] = {}
-    for path in image_files(folder.iterdir()):
+    paths = image_files(folder.iterdir())
+    for path in list(filter(is_truth_name, paths)) or paths:
         number = last_number(path.name)
         if number is not None and numbered.setdefault(number, path) != path:
             raise InputError(f"{numbered[number]} and {path.name} are both frame {number}; remove one")

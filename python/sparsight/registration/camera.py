@@ -11,7 +11,7 @@ from sparsight.errors import require, require_choice
 from sparsight.registration.pyramid import Fit, Pyramid
 
 MOTIONS = ("translation", "affine", "homography")
-Method = Literal["first", "sift", "tracked", "phase", "lost"]
+Method = Literal["first", "sift", "tracked", "phase", "lost", "none"]
 
 _LEAST_QUALITY = 0.4  # Unrelated frames reach about 0.2.
 _EXPECTED_SHARE = 0.85  # Of the last frame's quality; below it, the other methods are tried too.

@@ -13,9 +13,8 @@ from sparsight.io.images import encode_png
 from sparsight.io.masks import ImageWriter
 from sparsight.io.results import ResultFolder
 from sparsight.run import Progress, RunRecord
-from sparsight.segmentation.model import BackgroundModel
 from sparsight.segmentation.pipeline import Model, segment_stream
-from sparsight.segmentation.results import ForegroundObject, SegmentationResult
+from sparsight.segmentation.results import ForegroundObject, FrameSegmentation, SegmentationResult
 
 
 def segment(
@@ -35,7 +34,7 @@ def segment(
     masks = []
     for each in stream.reporting(progress):
         masks.append(each.mask)
-    return SegmentationResult(np.array(masks), each.model, stream.run)
+    return SegmentationResult(np.array(masks), each.clean_background(), each.model, stream.run)
 
 
 def segment_to_folder(
@@ -66,16 +65,18 @@ def segment_to_folder(
                 if overlay:
                     overlay.write(tint(display(each.frame.pixels), each.mask))
         if background:
-            _write_background(each.model, folder)
+            _write_background(each, folder)
         folder.finish(asdict(stream.run))
     return stream.run
 
 
-def _write_background(model: BackgroundModel, folder: ResultFolder) -> None:
-    model.save(folder.file("background.npz"))
-    if model.dtype.kind == "f":
+def _write_background(last: FrameSegmentation, folder: ResultFolder) -> None:
+    if last.model:
+        last.model.save(folder.file("background.npz"))
+    image = last.clean_background()
+    if image.dtype.kind == "f":
         import tifffile
 
-        tifffile.imwrite(folder.file("background.tif"), model.image())
+        tifffile.imwrite(folder.file("background.tif"), image)
     else:
-        folder.file("background.png").write_bytes(encode_png(model.image()))
+        folder.file("background.png").write_bytes(encode_png(image))

@@ -14,8 +14,8 @@ import numpy as np
 from sparsight._native import core
 from sparsight.arrays import Array, Floats, Mask
 from sparsight.errors import InputError, require
+from sparsight.io.levels import Levels
 from sparsight.registration.pyramid import Pyramid
-from sparsight.segmentation.levels import Levels
 
 FORMAT_VERSION = 1
 # Compression and the lens leave this much doubt, in luma and the two chromas, however still the pixel.

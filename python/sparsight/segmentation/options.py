@@ -12,6 +12,7 @@ _HIGHEST_RANK = 10
 
 @dataclass(frozen=True)
 class SegmentOptions:
+    method: str = "dspss"  # Or a comparison method, which takes none of these.
     sensitivity: float = 1.0
     span: int = 3000  # The frames that one background is drawn from.
     fit: str = "robust"  # "robust" treats the foreground as missing; "alternating" is the paper's Eqs. 7 and 8.

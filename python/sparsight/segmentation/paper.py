@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from sparsight.arrays import Array, Floats
+from sparsight.io.levels import measure_levels
 from sparsight.registration.pyramid import Pyramid
-from sparsight.segmentation.levels import measure_levels
 from sparsight.segmentation.model import BackgroundModel
 from sparsight.segmentation.options import SegmentOptions
 from sparsight.segmentation.steady import View, steady

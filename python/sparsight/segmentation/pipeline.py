@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain, islice, tee
 from typing import Any
 
@@ -10,7 +11,9 @@ from sparsight.arrays import Array
 from sparsight.errors import require
 from sparsight.io.frames import Source, open_frames
 from sparsight.io.source import Frame, FrameSource, Pending
+from sparsight.methods import choose_method
 from sparsight.run import resolve_options
+from sparsight.segmentation.methods import METHODS, MaskMethod
 from sparsight.segmentation.model import BackgroundModel
 from sparsight.segmentation.options import PRESETS, SegmentOptions
 from sparsight.segmentation.paper import fit_alternating
@@ -31,9 +34,13 @@ class SegmentationStream(ResultStream[FrameSegmentation]):
     def __init__(
         self, source: Source, preset: str, threads: int | None, model: Model | None, options: dict[str, Any]
     ) -> None:
-        self.options = resolve_options(PRESETS, preset, options)
+        parameters = options.pop("parameters", None)
+        self.options, self._method = choose_method(
+            resolve_options(PRESETS, preset, options), "dspss", METHODS, parameters
+        )
+        require(not (model and self._method), f"{self.options.method} cannot use a saved background")
         self._frozen = BackgroundModel.load(model) if isinstance(model, str | os.PathLike) else model
-        super().__init__("segment", source, preset, threads, self.options)
+        super().__init__("segment", source, preset, threads, self.options, self._method)
         self.run.options["model"] = model and ("given" if model is self._frozen else str(model))
 
     def _produce(self, workers: Workers) -> Iterator[FrameSegmentation]:
@@ -41,9 +48,19 @@ class SegmentationStream(ResultStream[FrameSegmentation]):
             frame, model = item
             model.require_fits(frame.pixels, self.source.name)
             separation = separate(frame.pixels, model, self.options)
-            return FrameSegmentation(frame, separation.frame_mask(), model, separation)
+            return FrameSegmentation(frame, separation.frame_mask(), model, partial(separation.frame_background, model))
 
+        if self._method:
+            return self.stopwatch.timed("separate", self._by_method(self._method, workers))
         return self.stopwatch.timed("separate", workers.map(segment, self._with_models(workers)))
+
+    def _by_method(self, method: MaskMethod, workers: Workers) -> Iterator[FrameSegmentation]:
+        frames = self.stopwatch.timed("read", self.source.read(workers))
+        first = next(frames)
+        ahead, behind = tee(chain([first], frames))
+        outcomes = method.run(first.pixels, (frame.pixels for frame in ahead), workers)
+        for (mask, background), frame in zip(outcomes, behind, strict=True):
+            yield FrameSegmentation(frame, mask, None, background)
 
     def _with_models(self, workers: Workers) -> Iterator[tuple[Frame, BackgroundModel]]:
         if self._frozen:

@@ -1,5 +1,6 @@
 """What `segment` returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,7 +11,6 @@ from sparsight.arrays import Array, Mask
 from sparsight.io.source import Frame
 from sparsight.run import RunRecord
 from sparsight.segmentation.model import BackgroundModel
-from sparsight.segmentation.separate import Separation
 
 
 class ForegroundObject(NamedTuple):
@@ -39,27 +39,23 @@ class FrameSegmentation:
 
     frame: Frame
     mask: Mask
-    model: BackgroundModel
-    _separation: Separation = field(repr=False)
+    model: BackgroundModel | None  # None for a comparison method.
+    background: Callable[[], Array] = field(repr=False)  # The frame without its foreground, in the footage's type.
 
     def objects(self) -> list[ForegroundObject]:
         return find_objects(self.mask, self.frame.index, self.frame.source)
 
-    def background(self) -> Array:
-        """The frame without its foreground, grey or RGB, in the footage's type."""
-        image = self.model.levels.to_pixels(self._separation.background, self.model.dtype)
-        return self._separation.view.in_frame(image, cv2.INTER_LINEAR)
+    def clean_background(self) -> Array:
+        """In the usual light and the usual view, where the method knows them."""
+        return self.model.image() if self.model else self.background()
 
 
 @dataclass(frozen=True)
 class SegmentationResult:
     masks: Mask  # (T, H, W)
-    model: BackgroundModel  # Of the last frames, if the footage is longer than one span.
+    background: Array  # These two are of the last frames, if the footage is longer than one span.
+    model: BackgroundModel | None
     run: RunRecord
-
-    @property
-    def background(self) -> Array:
-        return self.model.image()
 
     def objects(self) -> list[ForegroundObject]:
         return [found for index, mask in enumerate(self.masks) for found in find_objects(mask, index, "")]

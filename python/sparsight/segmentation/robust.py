@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from sparsight.arrays import Array, Floats, Mask
+from sparsight.io.levels import Levels, measure_levels
 from sparsight.registration.pyramid import Pyramid
 from sparsight.segmentation import start
-from sparsight.segmentation.levels import Levels, measure_levels
 from sparsight.segmentation.model import BackgroundModel, Lighting
 from sparsight.segmentation.options import SegmentOptions
 from sparsight.segmentation.regression import Observation, regress

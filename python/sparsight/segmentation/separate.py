@@ -37,6 +37,9 @@ class Separation(NamedTuple):
     background: Floats
     mask: Mask
 
+    def frame_background(self, model: BackgroundModel) -> Array:
+        return self.view.in_frame(model.levels.to_pixels(self.background, model.dtype), cv2.INTER_LINEAR)
+
     def frame_mask(self) -> Mask:
         # What touches the edge of the background is taken to go on beyond it.
         return self.view.in_frame(self.mask.view(np.uint8), cv2.INTER_NEAREST).view(bool)

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from sparsight.arrays import Array, Floats, Mask
 from sparsight.errors import InputError, require
+from sparsight.io.levels import measure_levels
 from sparsight.io.pixels import as_pixels
 from sparsight.run import resolve_options
 from sparsight.segmentation.ghosts import find_ghosts
-from sparsight.segmentation.levels import measure_levels
 from sparsight.segmentation.model import BackgroundModel
 from sparsight.segmentation.options import PRESETS
 from sparsight.segmentation.separate import Separation, separate

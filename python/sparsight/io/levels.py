@@ -1,4 +1,4 @@
-"""Between the input's pixels and the model's planes: luma from about 0 to 255, and chroma about zero."""
+"""Between the input's pixels and float planes: luma from about 0 to 255, and chroma about zero."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

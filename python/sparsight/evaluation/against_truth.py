@@ -1,0 +1,54 @@
+"""Feeds one sequence's results and its published truth to the scorer."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sparsight.arrays import Array, Floats, Mask
+from sparsight.evaluation.points import HIT_RADIUS, require_frames, rows_by_frame
+from sparsight.evaluation.targets import TargetScorer, blobs_of
+from sparsight.io.levels import Levels, measure_levels
+from sparsight.io.target_truth import read_target_truth
+from sparsight.io.truth import read_mask
+
+
+class SequenceScorer:
+    def __init__(self, truth: Path, sources: Sequence[str], radius: float = HIT_RADIUS) -> None:
+        self.scorer = TargetScorer(radius)
+        self._truth, self._sources = read_target_truth(truth, sources), sources
+        self._levels: Levels | None = None
+        if self._truth.points is not None:
+            require_frames(self._truth.points, "labels", len(sources))
+            self._rows = rows_by_frame(self._truth.points)
+
+    def add(
+        self,
+        frame: int,
+        shape: tuple[int, ...],
+        detections: ArrayLike,
+        mask: Mask | None,
+        scores: Array | None,
+        pixels: Array | None,
+    ) -> Floats | None:
+        """Returns the frame's true points. If its truth is unusable, it is named in the warnings and left out."""
+        points = None if self._truth.points is None else self._truth.points[self._rows.get(frame, []), 1:]
+        path = (self._truth.masks or {}).get(frame)
+        truth_mask = read_mask(path) > 127 if path else None
+        if truth_mask is not None and truth_mask.shape != tuple(shape):
+            sizes = ("{1}x{0}".format(*each) for each in (truth_mask.shape, shape))
+            self.scorer.warnings.append("{} is {}, but its frame is {}; it was left out".format(path, *sizes))
+            truth_mask = None
+        elif points is None and truth_mask is None:
+            self.scorer.warnings.append(f"frame {frame} ({self._sources[frame]}) has no mask; it was left out")
+        if points is None and truth_mask is None:
+            return None
+        image = None
+        if pixels is not None:
+            self._levels = self._levels or measure_levels([pixels])
+            image = self._levels.to_planes(pixels)[0]
+        self.scorer.add(
+            shape, points=points, truth_mask=truth_mask, detections=detections, mask=mask, scores=scores, image=image
+        )
+        return np.asarray(blobs_of(truth_mask)[:, :2] if points is None else points)

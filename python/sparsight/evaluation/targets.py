@@ -1,0 +1,160 @@
+"""All the measures for small targets, gathered frame by frame. docs/measures.md defines them."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sparsight.arrays import Array, Floats, Mask
+from sparsight.errors import require
+from sparsight.evaluation.contrast import Contrast, measure_contrast
+from sparsight.evaluation.points import HIT_RADIUS, PointScores, pool_points, ratio
+
+THRESHOLDS = np.linspace(0, 1, 101)  # Shares of each frame's largest score.
+_HIT_BOX, _FREE_BOX = np.ones((3, 3)), np.ones((9, 9))
+
+
+class Roc(NamedTuple):
+    """By the shooting rule, for a score above each of THRESHOLDS."""
+
+    pd: Floats
+    fa: Floats
+
+    def pd_at(self, fa: float) -> float:
+        """The best that any threshold gives within this false alarm rate."""
+        return float(self.pd[self.fa <= fa].max())
+
+    def areas(self) -> tuple[float, float, float]:
+        """Under (Pd, Fa), closed at (1, 1), under (Pd, threshold), and under (Fa, threshold)."""
+        curves = (np.r_[self.pd[::-1], 1], np.r_[self.fa[::-1], 1]), (self.pd, THRESHOLDS), (self.fa, THRESHOLDS)
+        first, second, third = (float(np.trapezoid(*curve)) for curve in curves)
+        return first, second, third
+
+
+@dataclass(frozen=True)
+class TargetScores(PointScores):
+    """A measure is None if what it needs was not given."""
+
+    shooting_pd: float | None = None  # These need masks of the result...
+    shooting_fa: float | None = None
+    iou: float | None = None  # ...and these, masks of the truth too.
+    niou: float | None = None
+    auc: float | None = None  # These need score maps...
+    auc_pd: float | None = None
+    auc_fa: float | None = None
+    pd_at_1e4: float | None = None
+    pd_at_1e5: float | None = None
+    scr: float | None = None  # ...and these, the frames too.
+    scrg: float | None = None
+    bsf: float | None = None
+    median_scrg: float | None = None
+    median_bsf: float | None = None
+    warnings: tuple[str, ...] = ()
+
+
+class TargetScorer:
+    """Call `add` for each frame, and then `scores` and `roc`."""
+
+    def __init__(self, radius: float = HIT_RADIUS) -> None:
+        self.warnings: list[str] = []
+        self._radius = radius
+        self._frames = self._pixels = 0
+        self._detections, self._labels = [np.empty((0, 4))], [np.empty((0, 3))]
+        self._shooting = np.zeros(4)  # Hits, targets, false pixels, pixels.
+        self._overlaps: list[tuple[int, int]] = []
+        self._curve, self._curve_totals = np.zeros((2, len(THRESHOLDS))), np.zeros(2)
+        self._contrasts: list[Contrast] = []
+
+    def add(
+        self,
+        shape: tuple[int, ...],
+        *,
+        points: ArrayLike | None = None,
+        truth_mask: Mask | None = None,
+        detections: ArrayLike | None = None,
+        mask: Mask | None = None,
+        scores: Array | None = None,
+        image: Array | None = None,
+    ) -> None:
+        """The truth is `points` (rows of x, y), `truth_mask`, or both. The result is `detections` (rows of x, y, area),
+        `mask`, or both; what is not given comes from the mask's blobs. `image` is on a scale of 0 to 255."""
+        for name, each in {"truth_mask": truth_mask, "mask": mask, "scores": scores, "image": image}.items():
+            require(each is None or each.shape == tuple(shape), f"{name} does not have the frame's shape, {shape}")
+        require(points is not None or truth_mask is not None, "give points or truth_mask")
+        require(detections is not None or mask is not None, "give detections or mask")
+        truths = blobs_of(truth_mask)[:, :2] if points is None else np.asarray(points, float).reshape(-1, 2)
+        found = blobs_of(mask) if detections is None else np.asarray(detections, float).reshape(-1, 3)
+        self._labels.append(np.insert(truths, 0, self._frames, axis=1))
+        self._detections.append(np.insert(found, 0, self._frames, axis=1))
+        self._frames, self._pixels = self._frames + 1, self._pixels + shape[0] * shape[1]
+        if mask is None and scores is None:
+            return
+        targets = _target_masks(shape, truths, truth_mask)
+        near = [_grown(target, _HIT_BOX) for target in targets]
+        far = ~_grown(np.logical_or.reduce([np.zeros(shape, bool), *targets]), _FREE_BOX)
+        if mask is not None:
+            hits = sum(bool(mask[each].any()) for each in near)
+            self._shooting += np.array([hits, len(near), np.count_nonzero(mask & far), mask.size])
+            if truth_mask is not None:
+                self._overlaps.append(
+                    (int(np.count_nonzero(mask & truth_mask)), int(np.count_nonzero(mask | truth_mask)))
+                )
+        if scores is not None:
+            shares = np.maximum(np.nan_to_num(scores), 0).astype(float)
+            shares /= shares.max() or 1
+            self._curve += _counts_above([shares[each].max() for each in near]), _counts_above(shares[far])
+            self._curve_totals += len(near), shares.size
+            for target in targets if image is not None else ():
+                y, x = np.mean(np.nonzero(target), axis=1)
+                self._contrasts.append(measure_contrast(np.asarray(image), 255 * shares, target, x, y))
+
+    def roc(self) -> Roc | None:
+        return Roc(*(self._curve / self._curve_totals[:, None])) if self._curve_totals.all() else None
+
+    def scores(self) -> TargetScores:
+        require(self._frames, "no frame was scored")
+        rows = np.concatenate(self._detections), np.concatenate(self._labels)
+        measures = asdict(pool_points(*rows, self._frames, self._pixels, self._radius))
+        hits, targets, false, pixels = self._shooting.tolist()
+        measures.update(shooting_pd=ratio(hits, targets), shooting_fa=ratio(false, pixels))
+        if self._overlaps:
+            both, either = np.array(self._overlaps).T
+            each = both[either > 0] / either[either > 0]
+            measures.update(iou=ratio(int(both.sum()), int(either.sum())), niou=ratio(float(each.sum()), len(each)))
+        if roc := self.roc():
+            measures.update(zip(("auc", "auc_pd", "auc_fa"), roc.areas(), strict=True))
+            measures.update(pd_at_1e4=roc.pd_at(1e-4), pd_at_1e5=roc.pd_at(1e-5))
+        if contrasts := [each for each in self._contrasts if not any(map(math.isnan, each))]:
+            measures.update(zip(Contrast._fields, np.mean(contrasts, axis=0).tolist(), strict=True))
+            middle = np.sort(contrasts, axis=0)[len(contrasts) // 2].tolist()
+            measures.update(median_scrg=middle[1], median_bsf=middle[2])
+        return TargetScores(**measures, warnings=tuple(self.warnings))
+
+
+def blobs_of(mask: Mask | None) -> Floats:
+    """Rows of x, y, area."""
+    _, _, statistics, centroids = cv2.connectedComponentsWithStats(np.asarray(mask, np.uint8))
+    return np.column_stack([centroids[1:], statistics[1:, cv2.CC_STAT_AREA]])
+
+
+def _target_masks(shape: tuple[int, ...], points: Floats, truth_mask: Mask | None) -> list[Mask]:
+    """A point stands for the pixels that it touches: one if it is at a centre, and up to four if not."""
+    if truth_mask is not None:
+        count, labels = cv2.connectedComponents(truth_mask.astype(np.uint8))
+        return [np.equal(labels, label) for label in range(1, count)]
+    masks = [np.zeros(shape, bool) for _ in points]
+    for mask, (x, y) in zip(masks, np.clip(points, 0, np.array(shape[::-1]) - 1), strict=True):
+        mask[math.floor(y) : math.ceil(y) + 1, math.floor(x) : math.ceil(x) + 1] = True
+    return masks
+
+
+def _grown(mask: Mask, box: Array) -> Mask:
+    return np.asarray(cv2.dilate(mask.view(np.uint8), box), bool)
+
+
+def _counts_above(shares: ArrayLike) -> Array:
+    ordered = np.sort(shares)
+    return np.asarray(len(ordered) - np.searchsorted(ordered, THRESHOLDS, side="right"))

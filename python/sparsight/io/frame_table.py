@@ -1,0 +1,51 @@
+"""frames.csv: one row for each frame of a result."""
+
+import csv
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from sparsight.arrays import Floats
+from sparsight.errors import InputError
+from sparsight.io.results import ResultFolder
+from sparsight.io.source import Frame
+
+_STEP = [f"h{row}{col}" for row in "123" for col in "123"]
+
+
+class FrameRow(NamedTuple):
+    frame: int
+    source: str
+    width: int
+    height: int
+    from_previous: Floats
+
+
+class FrameTable:
+    def __init__(self, folder: ResultFolder) -> None:
+        self._table = folder.table(
+            "frames.csv", ["frame", "source", "width", "height", "registration", "quality", *_STEP]
+        )
+
+    def write(self, frame: Frame, method: str, quality: float, from_previous: Floats) -> None:
+        step = (from_previous / from_previous[2, 2]).ravel().tolist()
+        self._table.write([frame.index, frame.source, *frame.pixels.shape[1::-1], method, quality, *step])
+
+
+def read_frame_table(result: Path) -> list[FrameRow]:
+    path = result / "frames.csv"
+    try:
+        with path.open(encoding="utf-8", newline="") as file:
+            return [
+                FrameRow(
+                    int(row["frame"]),
+                    row["source"].removeprefix("'"),
+                    int(row["width"]),
+                    int(row["height"]),
+                    np.array([row[name] for name in _STEP], float).reshape(3, 3),
+                )
+                for row in csv.DictReader(file)
+            ]
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"{path} has been changed since Sparsight wrote it; run the job again") from None

@@ -1,0 +1,91 @@
+"""Ground truth for small targets: a table of points, the Hui set's text files, or a folder of masks."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from sparsight.arrays import Floats
+from sparsight.errors import InputError, require
+from sparsight.io.images import image_files, last_number
+from sparsight.io.tables import read_rows
+from sparsight.io.truth import child
+
+_HUI_FRAME = re.compile(rb"frame\s*:\s*([0-9]+)(.*)", re.IGNORECASE)
+_HUI_OBJECT = re.compile(rb"object\s*:\s*[0-9]+\s+(-?[0-9.]+)\s+(-?[0-9.]+)", re.IGNORECASE)
+_HUI_OFFSET = 0.5  # The published positions lie this far from pixel centres.
+
+
+@dataclass(frozen=True)
+class TargetTruth:
+    points: Floats | None  # Rows of frame, x, y.
+    masks: dict[int, Path] | None  # By the frame's position.
+
+
+def find_labels(sequence: Path) -> Path | None:
+    """A sequence's labels.csv, or its Hui file: inside it, beside it, or in a folder of labels beside it."""
+    if table := child(sequence, "labels.csv"):
+        return table
+    beside = [path for path in sequence.parent.iterdir() if path.is_dir() and "label" in path.name.casefold()]
+    texts = (child(folder, f"{sequence.name.casefold()}.txt") for folder in (sequence, sequence.parent, *beside))
+    return next((path for path in texts if path and _is_hui(path)), None)
+
+
+def read_labels(path: Path) -> Floats:
+    """Rows of frame, x, y from a file, or from the one that belongs to a sequence's folder."""
+    file = find_labels(path) if path.is_dir() else path
+    if file is None or not file.exists():
+        raise InputError(
+            f"{path} {'holds no labels' if path.exists() else 'does not exist'}; give a table of frame, x, y"
+        )
+    return _read_hui(file) if _is_hui(file) else read_rows(file, "frame", "x", "y")
+
+
+def read_target_truth(path: Path, sources: Sequence[str]) -> TargetTruth:
+    """`sources` names the file of each frame, by which masks find their frames."""
+    if not path.is_dir():
+        return TargetTruth(read_labels(path), None)
+    labels, masks = find_labels(path), child(path, "masks", "groundtruth", "gt")
+    if labels is None:
+        masks = masks or path
+    return TargetTruth(read_labels(labels) if labels else None, match_to_frames(masks, sources) if masks else None)
+
+
+def match_to_frames(folder: Path, sources: Sequence[str], suffixes: Sequence[str] = ()) -> dict[int, Path]:
+    """The folder's images by the position of their frames: by name where all agree, and else by number."""
+    paths = image_files(folder.iterdir(), suffixes)
+    require(paths, f"{folder} holds no images")
+    are_files = len(set(sources)) == len(sources)
+    stems = {Path(source).stem.casefold(): position for position, source in enumerate(sources)}
+    # SIRST adds this to the names of its masks.
+    by_name = [stems.get(path.stem.casefold().removesuffix("_pixels0")) for path in paths]
+    numbers = {last_number(source) if are_files else position: position for position, source in enumerate(sources)}
+    positions = (
+        by_name if are_files and None not in by_name else [numbers.get(last_number(path.name)) for path in paths]
+    )
+    matched: dict[int, Path] = {}
+    for position, path in zip(positions, paths, strict=True):
+        if position is None:
+            raise InputError(f"{path} belongs to no frame of the input")
+        require(matched.setdefault(position, path) == path, f"{matched[position]} and {path.name} are for one frame")
+    return matched
+
+
+def _is_hui(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _HUI_FRAME.search(file.read(4096)) is not None
+
+
+def _read_hui(path: Path) -> Floats:
+    rows = []
+    for number, line in enumerate(path.read_bytes().splitlines(), 1):
+        if frame := _HUI_FRAME.search(line):
+            objects, count = _HUI_OBJECT.findall(frame[2]), (frame[2].split() or [b"0"])[0]
+            require(count == b"%d" % len(objects), f"{path}, line {number}: the count does not match the objects")
+            try:
+                rows += [(int(frame[1]), float(x) - _HUI_OFFSET, float(y) - _HUI_OFFSET) for x, y in objects]
+            except ValueError:
+                raise InputError(f"{path}, line {number}: a position is not a number") from None
+    return np.array(rows, float).reshape(-1, 3)
