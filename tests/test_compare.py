@@ -46,10 +46,10 @@ def test_one_command_gives_tables_curves_and_a_page(cli, browse, dataset, tmp_pa
     assert page.locator("summary").all_inner_texts() == [AWKWARD, "b/1", "b/2", "video"]
     # Two categories, with a Pd of 0 and of 1: the mean is over them, not over the three sequences.
     assert page.locator("table").first.locator("td").all_inner_texts()[:2] == ["default", "0.500"]
-    last = page.locator("details").last
+    last = page.locator("details").nth(2)
     assert not last.locator("img").first.is_visible()
     last.locator("summary").click()
-    assert last.locator("figcaption").all_inner_texts()[:2] == ["default, frame 14", "mog2, frame 14"]
+    assert last.locator("figcaption").all_inner_texts()[:2] == ["default, frame 10", "tophat:size=5, frame 10"]
 
 
 def test_a_callable_and_a_folder_join_in(dataset, tmp_path):

@@ -20,9 +20,10 @@ from sparsight.rpca import RpcaResult, matrix_rpca, tensor_rpca
 from sparsight.run import RunRecord
 from sparsight.segmentation.job import segment, segment_to_folder
 from sparsight.segmentation.model import BackgroundModel
+from sparsight.segmentation.objects import ForegroundObject, track_objects
 from sparsight.segmentation.options import SegmentOptions
 from sparsight.segmentation.pipeline import fit_background, segment_stream
-from sparsight.segmentation.results import ForegroundObject, FrameSegmentation, SegmentationResult
+from sparsight.segmentation.results import FrameSegmentation, SegmentationResult
 from sparsight.segmentation.subtractor import BackgroundSubtractor
 from sparsight.segmentation.superpixels import SuperpixelTree, slic, superpixel_tree
 from sparsight.tensor import (
@@ -34,17 +35,23 @@ from sparsight.tensor import (
     t_transpose,
     tube_transform,
 )
-from sparsight.tracking.summary import Track
+from sparsight.tracking.answers import Answers, Crossing, Event, Total
+from sparsight.tracking.folder import count
+from sparsight.tracking.query import Query
+from sparsight.tracking.tracks import Track
 from sparsight.tree import tree_prox
 from sparsight.version import __version__, build_info
 
 __all__ = [
+    "Answers",
     "BackgroundModel",
     "BackgroundSubtractor",
     "Comparison",
+    "Crossing",
     "DetectOptions",
     "Detection",
     "DetectionResult",
+    "Event",
     "ForegroundObject",
     "Frame",
     "FrameDetections",
@@ -53,6 +60,7 @@ __all__ = [
     "MaskScores",
     "PointScores",
     "Pose",
+    "Query",
     "RpcaResult",
     "RunRecord",
     "SegmentOptions",
@@ -60,11 +68,13 @@ __all__ = [
     "SuperpixelTree",
     "TargetScorer",
     "TargetScores",
+    "Total",
     "Track",
     "__version__",
     "build_info",
     "compare",
     "compare_to_folder",
+    "count",
     "detect",
     "detect_stream",
     "detect_to_folder",
@@ -87,6 +97,7 @@ __all__ = [
     "t_svd",
     "t_transpose",
     "tensor_rpca",
+    "track_objects",
     "tree_prox",
     "tube_transform",
     "warp",

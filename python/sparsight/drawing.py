@@ -64,3 +64,8 @@ def mark_tracks(picture: Array, points: Iterable[tuple[float, float, int]]) -> A
         if number >= 0:
             cv2.putText(picture, str(number), (round(x) + 9, round(y) - 6), cv2.FONT_HERSHEY_SIMPLEX, 0.35, colour)
     return picture
+
+
+def draw_path(picture: Array, points: Array, colour: Colour, thickness: int = 1) -> None:
+    fixed = np.rint(np.clip(points, -1e6, 1e6) * 2**_SUBPIXEL_BITS).astype(np.int32)
+    cv2.polylines(picture, [fixed], False, colour, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)

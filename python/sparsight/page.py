@@ -51,14 +51,14 @@ def encode_jpeg(rgb: Array) -> bytes:
 
 
 def picture(jpeg: bytes, *caption: object) -> Markup:
-    return tag("figure", _image(jpeg, "jpeg", str(caption[0])), tag("figcaption", *caption))
+    return tag("figure", image(jpeg, "jpeg", str(caption[0])), tag("figcaption", *caption))
 
 
 def chart(figure: "Figure", description: str) -> Markup:
     # As an image, so that nothing in it can act on the page.
     svg = io.BytesIO()
     figure.savefig(svg, format="svg", metadata={"Date": None})
-    return _image(svg.getvalue(), "svg+xml", description)
+    return image(svg.getvalue(), "svg+xml", description)
 
 
 def document(title: str, *body: object) -> bytes:
@@ -75,5 +75,5 @@ def document(title: str, *body: object) -> bytes:
     return f"<!doctype html>\n{page}\n".encode(errors="replace")
 
 
-def _image(data: bytes, kind: str, description: str) -> Markup:
+def image(data: bytes, kind: str, description: str) -> Markup:
     return tag("img", src=f"data:image/{kind};base64,{base64.b64encode(data).decode()}", alt=description)

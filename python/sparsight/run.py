@@ -41,6 +41,8 @@ class RunRecord:
     height: int = 0
     timings: dict[str, float] = field(default_factory=dict)  # Seconds of wall time by stage.
     warnings: list[str] = field(default_factory=list)
+    paths: list[str] = field(default_factory=list)  # The input, absolute, if it is files...
+    reading: dict[str, Any] = field(default_factory=dict)  # ...and what it was opened with.
     version: str = field(default_factory=lambda: build_info().version)
     transform: str = field(default_factory=lambda: build_info().transform)
     instruction_level: str = field(default_factory=lambda: build_info().instruction_level)

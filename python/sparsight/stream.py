@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import asdict
 from typing import Any, Protocol, TypeVar
 
-from sparsight.io.frames import Source, open_frames
+from sparsight.io.frames import READING_OPTIONS, Source, open_frames, paths_of
 from sparsight.io.source import Frame
 from sparsight.run import Progress, RunRecord, Stopwatch
 from sparsight.threads import Workers, resolve_threads
@@ -20,13 +20,28 @@ class _FrameResult(Protocol):
 Result = TypeVar("Result", bound=_FrameResult)
 
 
+def take_reading(options: dict[str, Any]) -> dict[str, Any]:
+    """Removes the options of `open_frames` from a job's, and returns those that are set."""
+    return {name: value for name in READING_OPTIONS if (value := options.pop(name, None)) is not None}
+
+
 class ResultStream(Iterator[Result]):
     """Yields each frame's result in order. `run` is complete once the last has been yielded."""
 
-    def __init__(self, job: str, source: Source, preset: str, threads: int | None, options: Any, method: Any) -> None:
+    def __init__(
+        self,
+        job: str,
+        source: Source,
+        preset: str,
+        threads: int | None,
+        reading: dict[str, Any],
+        options: Any,
+        method: Any,
+    ) -> None:
         threads = resolve_threads(threads)
-        self.source = open_frames(source)
-        self.run = RunRecord(job, self.source.name, {"preset": preset, "threads": threads, **asdict(options)})
+        self.source = open_frames(source, **reading)
+        resolved = {"preset": preset, "threads": threads, **asdict(options)}
+        self.run = RunRecord(job, self.source.name, resolved, paths=paths_of(source), reading=reading)
         if method:
             self.run.options["parameters"] = asdict(method)
         self.stopwatch = Stopwatch(self.run.timings)

@@ -13,6 +13,7 @@ constexpr Index kPathGap = 3;  // Steps that an unconfirmed path outlives its la
 constexpr double kSlowSpeed = 0.4;
 constexpr double kStrengthSpread = 0.4;  // Of its logarithm.
 constexpr double kMostStrengthCost = 7;
+constexpr double kFaintestStart = 0.3;
 
 template <class Item, class Condition>
 void erase_where(std::vector<Item>& items, const Condition& condition) {
@@ -87,11 +88,11 @@ void Linker::extend_paths(const std::vector<Candidate>& candidates, const std::v
     if (best[c]) {
       Path path = paths_[best[c]->path];
       path.add(candidate, best[c]->gain + kMissCost);
-      path.last = std::make_shared<Node>(Node{step_, Index(c), path.last->length + step_ - path.last->step, path.last, taken});
+      path.last = std::make_shared<Node>(Node{step_, Index(c), path.last->length + step_ - path.last->step, candidate.strength, path.last, taken});
       paths_.push_back(std::move(path));
     }
     // Two beginnings, so that a slow target does not pay for all the places that a fast one could reach.
-    const auto first = std::make_shared<const Node>(Node{step_, Index(c), 1, nullptr, taken});
+    const auto first = std::make_shared<const Node>(Node{step_, Index(c), 1, candidate.strength, nullptr, taken});
     for (const double speed : {kSlowSpeed, options_.max_speed / 2}) {
       paths_.push_back({{candidate.at, candidate.variance, speed}, kMissCost * kPathGap, candidate.strength, 0, first});
     }
@@ -112,7 +113,9 @@ void Linker::confirm_paths(std::vector<Link>& links) {
   for (Path* path : ready) {
     if (!is_free(*path)) continue;
     const std::size_t first_link = links.size();
-    for (const Node* node = path->last.get(); node; node = node->before.get()) {
+    // Before a strong target appears, its path may have begun on noise.
+    const auto belongs = [&](const Node* node) { return node && node->strength / path->last->strength > kFaintestStart; };
+    for (const Node* node = path->last.get(); belongs(node); node = node->before.get()) {
       *node->taken = true;
       links.push_back({next_track_, node->step, node->index});
     }

@@ -47,6 +47,7 @@ class Linker {
  private:
   struct Node {
     Index step, index, length;
+    double strength;
     std::shared_ptr<const Node> before;
     std::shared_ptr<bool> taken;  // Shared by every path through this point.
   };

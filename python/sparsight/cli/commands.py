@@ -1,23 +1,27 @@
 """The commands. Each imports what it needs when it runs, so that --help is instant."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from sparsight.cli.printing import print_json, print_run, print_scores, print_warnings, progress_bar
+from sparsight.cli.printing import print_counts, print_json, print_run, print_scores, print_warnings, progress_bar
+from sparsight.cli.shared import (
+    Inputs,
+    Output,
+    Overwrite,
+    Threads,
+    detect_options,
+    job_options,
+    query_options,
+    segment_options,
+    taking,
+)
 from sparsight.methods import parse_assignments
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-
-Input = Annotated[str, Argument(metavar="INPUT", help="A video, a folder or quoted glob of images, or a stack.")]
-Output = Annotated[Path, Option("--output", "-o", help="The folder for the result.")]
-Preset = Annotated[str, Option(help="'default' or 'paper'.")]
-Threads = Annotated[int | None, Option(help="By default, all cores.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier result in the folder.")]
-Parameters = Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="A parameter of the method.")]
-Video = Annotated[bool, Option("--video", help="Write overlay.mp4.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -50,66 +54,39 @@ def demo(output: Output = Path("sparsight-demo"), overwrite: Overwrite = False) 
 
 
 @app.command()
-def detect(
-    source: Input,
-    output: Output,
-    preset: Preset = "default",
-    threads: Threads = None,
-    video: Video = False,
-    method: Annotated[str | None, Option(help="tophat, lcm, mpcm, ipi, pstnn, tcf, stlcf or mslstipt.")] = None,
-    parameters: Parameters = None,
-    masks: Annotated[bool, Option("--masks", help="Write the detections' pixels to masks/.")] = False,
-    overwrite: Overwrite = False,
-    scores: Annotated[bool, Option("--scores", help="Write float score maps to scores/.")] = False,
-    sensitivity: Annotated[float | None, Option(help="2 finds targets of half the score.")] = None,
-    polarity: Annotated[str | None, Option(help="'both', 'bright' or 'dark'.")] = None,
-    max_speed: Annotated[float | None, Option(help="In pixels a frame over the ground.")] = None,
-    span: Annotated[int | None, Option(help="The most frames that a background is drawn from.")] = None,
-    window: Annotated[int | None, Option(help="Frames in one tensor.")] = None,
-    band: Annotated[int | None, Option(help="Image rows in one tensor.")] = None,
-    motion: Annotated[str | None, Option(help="'auto', 'translation', 'affine' or 'homography'.")] = None,
-    sift_every: Annotated[int | None, Option(help="Match every Nth frame by SIFT.")] = None,
-    threshold: Annotated[
-        float | None, Option(help="Paper preset and other methods: a share of each frame's maximum.")
-    ] = None,
-) -> None:
+@taking(job_options, detect_options, query_options)
+def detect(source: Inputs, output: Output, **options: Any) -> None:
     """Find point-like moving targets in infrared footage."""
-    arguments = {**locals(), "parameters": parse_assignments(parameters or [])}
     from sparsight.detection.job import detect_to_folder
 
-    with progress_bar() as progress:
-        run = detect_to_folder(**arguments, progress=progress)
-    print_run(run, output)
+    _run_job(detect_to_folder, source, output, options)
 
 
 @app.command()
-def segment(
-    source: Input,
-    output: Output,
-    preset: Preset = "default",
-    threads: Threads = None,
-    video: Video = False,
-    method: Annotated[str | None, Option(help="pcp, godec, mog2 or knn.")] = None,
-    parameters: Parameters = None,
-    masks: Annotated[bool, Option(help="Write one mask for each frame to masks/.")] = True,
-    objects: Annotated[bool, Option("--objects", help="Write objects.csv.")] = False,
-    background: Annotated[bool, Option("--background", help="Write the clean background and its model.")] = False,
-    overwrite: Overwrite = False,
-    model: Annotated[Path | None, Option(help="Use this background.npz, frozen.")] = None,
-    sensitivity: Annotated[float | None, Option(help="2 finds objects of half the contrast.")] = None,
-    span: Annotated[int | None, Option(help="The frames that one background is drawn from.")] = None,
-    rank: Annotated[int | None, Option(help="Basis images in the background.")] = None,
-    motion: Annotated[str | None, Option(help="'none', 'translation', 'affine' or 'homography'.")] = None,
-    norm: Annotated[str | None, Option(help="Of the tree's groups: 'l2' or 'max'.")] = None,
-    shadows: Annotated[bool | None, Option(help="Take soft shadows for background.")] = None,
-) -> None:
+@taking(job_options, segment_options, query_options)
+def segment(source: Inputs, output: Output, **options: Any) -> None:
     """Find the foreground in ordinary or thermal video."""
-    arguments = {**locals(), "parameters": parse_assignments(parameters or [])}
     from sparsight.segmentation.job import segment_to_folder
 
+    _run_job(segment_to_folder, source, output, options)
+
+
+def _run_job(job: Callable[..., dict[str, Any]], source: list[str], output: Path, options: dict[str, Any]) -> None:
+    options["parameters"] = parse_assignments(options["parameters"] or [])
     with progress_bar() as progress:
-        run = segment_to_folder(**arguments, progress=progress)
-    print_run(run, output)
+        record = job(source, output, progress=progress, **options)
+    print_run(record, output)
+
+
+@app.command()
+@taking(query_options)
+def count(result: Annotated[Path, Argument(metavar="OUT", help="A result folder.")], **options: Any) -> None:
+    """Count again, with other lines or filters, from a finished result."""
+    from sparsight.io.results import read_record
+    from sparsight.tracking.folder import count
+
+    count(result, **{name: value for name, value in options.items() if value is not None})
+    print_counts(read_record(result))
 
 
 @app.command()

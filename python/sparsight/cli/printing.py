@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sparsight.evaluation.masks import MaskScores
     from sparsight.evaluation.points import PointScores
-    from sparsight.run import Progress, RunRecord
+    from sparsight.run import Progress
 
 
 @contextmanager
@@ -39,9 +39,17 @@ def print_json(scores: "PointScores | MaskScores") -> None:
     print(json.dumps({name: "Infinity" if value == math.inf else value for name, value in asdict(scores).items()}))
 
 
-def print_run(run: "RunRecord", output: Path) -> None:
-    print_warnings(run.warnings)
-    print(f"{run.frames} frames in {sum(run.timings.values()):.1f} s; the result is in {output}")
+def print_run(record: dict[str, Any], output: Path) -> None:
+    print_warnings(record["warnings"])
+    print(f"{record['frames']} frames in {sum(record['timings'].values()):.1f} s; the result is in {output}")
+    print_counts(record)
+
+
+def print_counts(record: dict[str, Any]) -> None:
+    if "tracks" in record:
+        print(
+            f"tracks: {record['tracks']}", *(f"{name}: {count}" for name, count in record["counts"].items()), sep="\n"
+        )
 
 
 def _share(value: float | None) -> str:

@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 
 from sparsight.arrays import Floats, Mask
+from sparsight.detection.results import Detection
+from sparsight.io.source import Frame
 from sparsight.registration.geometry import transform_points
 
 
@@ -35,3 +37,7 @@ def find_blobs(mask: Mask, score: Floats, to_frame: Floats, weighted: bool = Tru
     np.maximum.at(peaks, label, score[y, x])
     columns = (*transform_points(to_frame, centres).T.tolist(), peaks.tolist(), np.bincount(label).tolist())
     return sorted(map(Blob._make, zip(*columns, strict=True)), key=lambda blob: -blob.score)
+
+
+def detection_of(frame: Frame, blob: Blob) -> Detection:
+    return Detection(frame.index, frame.source, blob.x, blob.y, blob.score, blob.area, time_s=frame.time_s)

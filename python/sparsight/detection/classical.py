@@ -6,9 +6,9 @@ from itertools import chain, islice, tee
 import numpy as np
 
 from sparsight.arrays import Floats
-from sparsight.detection.blobs import find_blobs, relative_mask
+from sparsight.detection.blobs import detection_of, find_blobs, relative_mask
 from sparsight.detection.methods.base import ScoreMethod
-from sparsight.detection.results import Detection, FrameDetections
+from sparsight.detection.results import FrameDetections
 from sparsight.detection.setting import Setting
 from sparsight.io.levels import measure_levels
 from sparsight.io.source import Frame
@@ -35,5 +35,5 @@ def from_scores(frame: Frame, scores: Floats, threshold: float, images: Iterable
     # Plain centroids, as the field's scorers take them.
     blobs = find_blobs(mask, scores, np.eye(3), weighted=False)
     made = {"scores": scores, "target": scores, "mask": mask}
-    detections = [Detection(frame.index, frame.source, *blob) for blob in blobs]
+    detections = [detection_of(frame, blob) for blob in blobs]
     return FrameDetections(frame, _UNREGISTERED, detections, {name: made[name] for name in images})

@@ -8,13 +8,14 @@ from typing import Any
 from sparsight.detection.pipeline import detect_stream
 from sparsight.detection.results import Detection, DetectionResult
 from sparsight.drawing import Display, mark_tracks
-from sparsight.io.frame_table import FrameTable
+from sparsight.io.frame_table import frame_row
 from sparsight.io.frames import Source
-from sparsight.io.images import encode_png
 from sparsight.io.masks import ImageWriter
-from sparsight.io.results import ResultFolder
-from sparsight.run import Progress, RunRecord
-from sparsight.tracking.summary import Track, TrackSummary
+from sparsight.io.results import ResultFolder, read_record
+from sparsight.run import Progress
+from sparsight.tracking.folder import Recorder, take_extras
+from sparsight.tracking.observations import Observations, rows_from
+from sparsight.tracking.query import take_query
 
 
 def detect(
@@ -27,12 +28,12 @@ def detect(
 ) -> DetectionResult:
     """Finds small moving targets. `source` is whatever `open_frames` takes, and `options` are `DetectOptions`."""
     stream = detect_stream(source, preset=preset, threads=threads, **options)
-    detections, poses, summary = [], [], TrackSummary()
+    detections, poses, frames = [], [], []
     for each in stream.reporting(progress):
         detections += each.detections
         poses.append(each.pose)
-        summary.add(each.frame.index, each.frame.pixels, each.pose.from_previous, each.detections)
-    return DetectionResult(detections, summary.tracks(), poses, stream.run)
+        frames.append(frame_row(each.frame, each.pose.from_previous))
+    return DetectionResult(detections, poses, stream.run, Observations(rows_from(detections), frames))
 
 
 def detect_to_folder(
@@ -45,31 +46,22 @@ def detect_to_folder(
     overwrite: bool = False,
     progress: Progress | None = None,
     **options: Any,
-) -> RunRecord:
-    """What `sparsight detect` does. It keeps nothing in memory; `options` are those of `detect`."""
+) -> dict[str, Any]:
+    """What `sparsight detect` does. `options` are those of `detect` and of `count`. Returns what run.json holds."""
+    query, extras = take_query(options), take_extras(options)
     stream = detect_stream(source, images=["mask"] * masks + ["scores"] * scores, **options)
     with ResultFolder(Path(output), overwrite) as folder:
-        detections = folder.table("detections.csv", Detection._fields)
-        frames = FrameTable(folder)
-        writer, summary = ImageWriter(folder, stream.source), TrackSummary()
-        overlay, display = folder.video("overlay.mp4", stream.source.fps) if video else None, Display()
+        recorder = Recorder(folder, "detect", Detection._fields, query, extras, stream.source)
+        writer, display = ImageWriter(folder, stream.source), Display()
+        overlay = folder.video("overlay.mp4", stream.source.fps) if video else None
         for each in stream.reporting(progress):
             with stream.stopwatch.stage("write"):
-                for detection in each.detections:
-                    detections.write(detection)
-                frames.write(each.frame, each.pose.method, each.pose.quality, each.pose.from_previous)
-                summary.add(each.frame.index, each.frame.pixels, each.pose.from_previous, each.detections)
+                recorder.add(each.frame, each.detections, each.pose.from_previous, each.pose.method, each.pose.quality)
                 if masks:
-                    writer.write_mask(each.frame, each.images["mask"])
+                    writer.write_mask(each.frame, recorder.within(each.images["mask"]))
                 if scores:
                     writer.write_scores(each.frame, each.images["scores"])
                 if overlay:
-                    overlay.write(
-                        mark_tracks(display(each.frame.pixels), [(d.x, d.y, d.track) for d in each.detections])
-                    )
-        tracks = folder.table("tracks.csv", Track._fields)
-        for track in summary.tracks():
-            tracks.write(track)
-        folder.file("summary.png").write_bytes(encode_png(summary.picture()))
-        folder.finish(asdict(stream.run))
-    return stream.run
+                    overlay.write(mark_tracks(display(each.frame.pixels), recorder.marks(each.detections)))
+        recorder.finish(asdict(stream.run))
+    return read_record(Path(output))

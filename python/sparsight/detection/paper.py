@@ -7,9 +7,9 @@ import numpy as np
 
 from sparsight.arrays import Array, Floats
 from sparsight.detection.bands import decompose
-from sparsight.detection.blobs import find_blobs, relative_mask
+from sparsight.detection.blobs import detection_of, find_blobs, relative_mask
 from sparsight.detection.crop import Window, cut_windows
-from sparsight.detection.results import Detection, FrameDetections
+from sparsight.detection.results import FrameDetections
 from sparsight.detection.setting import Setting
 from sparsight.registration.geometry import warp
 from sparsight.registration.stream import Placed
@@ -37,7 +37,7 @@ def _analyse(window: Window, setting: Setting) -> Iterator[FrameDetections]:
         images = {name: _in_frame(name, aligned[name], to_frame, frame.pixels.shape) for name in setting.images}
         if "background" in images:
             images["background"] = images["background"] * gain + offset
-        detections = [Detection(frame.index, frame.source, *blob) for blob in find_blobs(mask, target, to_frame)]
+        detections = [detection_of(frame, blob) for blob in find_blobs(mask, target, to_frame)]
         yield FrameDetections(frame, pose, detections, images)
 
 

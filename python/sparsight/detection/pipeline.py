@@ -18,7 +18,7 @@ from sparsight.methods import choose_method
 from sparsight.registration.camera import CameraTracker
 from sparsight.registration.stream import place_frames
 from sparsight.run import resolve_options
-from sparsight.stream import ResultStream
+from sparsight.stream import ResultStream, take_reading
 from sparsight.threads import Workers
 
 _DECISIONS = {"tracks": detect_by_tracks, "relative": detect_by_threshold}
@@ -28,7 +28,7 @@ class DetectionStream(ResultStream[FrameDetections]):
     def __init__(
         self, source: Source, preset: str, threads: int | None, images: Collection[str], options: dict[str, Any]
     ) -> None:
-        parameters = options.pop("parameters", None)
+        parameters, reading = options.pop("parameters", None), take_reading(options)
         self.options, self._method = choose_method(
             resolve_options(PRESETS, preset, options), "lstt", METHODS, parameters
         )
@@ -38,7 +38,7 @@ class DetectionStream(ResultStream[FrameDetections]):
                 "each of images", name, [each for each in IMAGES if each != "background" or not self._method]
             )
         self._camera = CameraTracker(self.options.motion, self.options.sift_every)
-        super().__init__("detect", source, preset, threads, self.options, self._method)
+        super().__init__("detect", source, preset, threads, reading, self.options, self._method)
         self.source.sizes_may_differ = self._method is not None and self._method.unit == 1
 
     def _produce(self, workers: Workers) -> Iterator[FrameDetections]:

@@ -1,14 +1,17 @@
 """What `detect` returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from sparsight.arrays import Array
 from sparsight.io.source import Frame
 from sparsight.registration.camera import Pose
 from sparsight.run import RunRecord
-from sparsight.tracking.summary import NO_TRACK, Track
+from sparsight.tracking.answers import Answers, answer
+from sparsight.tracking.observations import NO_TRACK, Observations
+from sparsight.tracking.query import Query
+from sparsight.tracking.tracks import Track
 
 IMAGES = ("scores", "target", "background", "mask")
 
@@ -25,6 +28,7 @@ class Detection(NamedTuple):
     track: int = NO_TRACK
     bridged: bool = False  # Placed between two sightings of its track, and not itself seen. Its score is 0.
     polarity: int = 1  # -1 for a dark target.
+    time_s: float | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,14 @@ class FrameDetections:
 @dataclass(frozen=True)
 class DetectionResult:
     detections: list[Detection]
-    tracks: list[Track]
     poses: list[Pose]  # One for each frame.
     run: RunRecord
+    _observations: Observations = field(repr=False)
+
+    @property
+    def tracks(self) -> list[Track]:
+        return self.count().tracks
+
+    def count(self, **query: Any) -> Answers:
+        """Tracks, crossings, totals and events. The keywords are the fields of `Query`."""
+        return answer(self._observations, Query(**query))

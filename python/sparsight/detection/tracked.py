@@ -106,7 +106,7 @@ def _results(analysed: _Analysed, points: list[TrackPoint], setting: Setting) ->
     repeated = replace(shot.pose, from_previous=np.eye(3))
     for frame, pose in ((shot.frame, shot.pose), *((frame, repeated) for frame in shot.repeats)):
         yield FrameDetections(
-            frame, pose, [Detection(frame.index, frame.source, *row) for row in rows], analysed.images
+            frame, pose, [Detection(frame.index, frame.source, *row, frame.time_s) for row in rows], analysed.images
         )
 
 

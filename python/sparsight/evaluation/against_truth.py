@@ -1,6 +1,7 @@
 """Feeds one sequence's results and its published truth to the scorer."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -15,12 +16,14 @@ from sparsight.io.truth import read_mask
 
 
 class SequenceScorer:
-    def __init__(self, truth: Path, sources: Sequence[str], radius: float = HIT_RADIUS) -> None:
+    def __init__(
+        self, truth: Path, sources: Mapping[int, str], radius: float = HIT_RADIUS, is_partial: bool = False
+    ) -> None:
         self.scorer = TargetScorer(radius)
-        self._truth, self._sources = read_target_truth(truth, sources), sources
+        self._truth, self._sources = read_target_truth(truth, sources, is_partial), sources
         self._levels: Levels | None = None
         if self._truth.points is not None:
-            require_frames(self._truth.points, "labels", len(sources))
+            require_frames(self._truth.points, "labels", sys.maxsize if is_partial else len(sources))
             self._rows = rows_by_frame(self._truth.points)
 
     def add(

@@ -16,7 +16,7 @@ from sparsight.evaluation.datasets import Sequence, find_sequences
 from sparsight.evaluation.entrants import NAMES, Clock, Entry, Output, run_entry, takes
 from sparsight.evaluation.masks import count_pixels, pool_counts
 from sparsight.evaluation.targets import Roc
-from sparsight.io.images import last_number
+from sparsight.io.images import frame_numbers
 from sparsight.io.truth import read_mask_truth
 from sparsight.run import Progress
 
@@ -75,10 +75,10 @@ def compare(
     for name, entry in entries.items():
         require(any(takes(entry, each) for each in sequences), f"{name} can take none of the sequences in {dataset}")
     plan = [Trial(sequence, name) for sequence in sequences for name in entries if takes(entries[name], sequence)]
-    sources: dict[Sequence, list[str]] = {}
+    sources: dict[Sequence, dict[int, str]] = {}
     for trial in plan:
         if trial.sequence not in sources:
-            sources = {trial.sequence: [pending.source for pending in trial.sequence.open().pending(True)]}
+            sources = {trial.sequence: {each.position: each.source for each in trial.sequence.open().pending(True)}}
         warnings = _run(trial, entries[trial.method], sources[trial.sequence], every, threads)
         comparison.warnings.extend(warning for warning in warnings if warning not in comparison.warnings)
         comparison.trials.append(trial)
@@ -87,7 +87,7 @@ def compare(
     return comparison
 
 
-def _run(trial: Trial, entry: Entry, sources: list[str], every: int, threads: int | None) -> list[str]:
+def _run(trial: Trial, entry: Entry, sources: dict[int, str], every: int, threads: int | None) -> list[str]:
     clock, warnings = Clock(), []
 
     def outputs(scored: list[int]) -> Iterator[tuple[Output, bool]]:
@@ -98,7 +98,7 @@ def _run(trial: Trial, entry: Entry, sources: list[str], every: int, threads: in
 
     if trial.sequence.job == "detect":
         scorer = SequenceScorer(trial.sequence.folder, sources)
-        for output, is_shown in outputs(list(range(len(sources)))):
+        for output, is_shown in outputs(list(sources)):
             position, pixels, mask, scores, detections = output
             points = scorer.add(position, pixels.shape, detections or [], mask, scores, pixels)
             if is_shown and points is not None:
@@ -107,12 +107,7 @@ def _run(trial: Trial, entry: Entry, sources: list[str], every: int, threads: in
         warnings = list(trial.measures.pop("warnings"))
     else:
         truth, counts = read_mask_truth(trial.sequence.folder), []
-        numbers = (
-            [last_number(name) for name in sources] if len(set(sources)) == len(sources) else list(range(len(sources)))
-        )
-        scored = {
-            position: number for position, number in enumerate(numbers) if number is not None and number in truth.paths
-        }
+        scored = {position: number for number, position in frame_numbers(sources).items() if number in truth.paths}
         for number in truth.paths.keys() - set(scored.values()):
             require(False, f"{truth.paths[number]} belongs to no frame of {trial.sequence.name}")
         for output, is_shown in outputs(list(scored)):

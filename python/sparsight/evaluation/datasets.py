@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sparsight.errors import require
-from sparsight.io.frames import open_frames
+from sparsight.io.frames import VIDEO_SUFFIXES, open_frames
 from sparsight.io.images import ImageSequence, image_files
 from sparsight.io.source import FrameSource
 from sparsight.io.target_truth import find_labels
 from sparsight.io.truth import child, is_truth_name
 
-_FILE_SUFFIXES = {".mp4", ".avi", ".mkv", ".mov", ".npy"}
+_FILE_SUFFIXES = {*VIDEO_SUFFIXES, ".npy"}
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
-from collections.abc import Sequence as List
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,9 +18,10 @@ from sparsight.detection.pipeline import detect_stream
 from sparsight.detection.results import FrameDetections
 from sparsight.errors import InputError, require, require_choice
 from sparsight.evaluation.datasets import Sequence
+from sparsight.io.excerpts import Excerpt
 from sparsight.io.images import read_image
 from sparsight.io.pixels import to_grey
-from sparsight.io.source import Frame, FrameSource, Selection
+from sparsight.io.source import Frame, FrameSource
 from sparsight.io.target_truth import match_to_frames
 from sparsight.io.truth import read_mask
 from sparsight.methods import parse_assignments, with_parameters
@@ -61,7 +61,7 @@ def takes(entry: Entry, sequence: Sequence) -> bool:
 
 
 def run_entry(
-    entry: Entry, sequence: Sequence, sources: List[str], wanted: set[int], threads: int | None, clock: Clock
+    entry: Entry, sequence: Sequence, sources: Mapping[int, str], wanted: set[int], threads: int | None, clock: Clock
 ) -> Iterator[Output]:
     """The results for the wanted positions."""
     source = sequence.open()
@@ -90,9 +90,9 @@ def _run_named(
             with_parameters(detectors.METHODS[name], options["parameters"], name).unit if "method" in options else None
         )
         units = {position // unit for position in wanted} if unit else set()
-        selection = Selection(source, lambda position: not unit or position // unit in units)
-        stream = detect_stream(selection, images=["scores", "mask"], **options)
-        yield from (_detected(selection.positions[each.frame.index], each) for each in stream)
+        source = Excerpt(source, wanted=lambda position, _: position // unit in units) if unit else source
+        stream = detect_stream(source, images=["scores", "mask"], **options)
+        yield from map(_detected, stream)
     clock.seconds, clock.frames = sum(stream.run.timings.values()) - stream.run.timings["read"], stream.run.frames
 
 
@@ -111,7 +111,7 @@ def _run_callable(
 
 
 def _read_folder(
-    root: Path, sequence: Sequence, source: FrameSource, sources: List[str], wanted: set[int]
+    root: Path, sequence: Sequence, source: FrameSource, sources: Mapping[int, str], wanted: set[int]
 ) -> Iterator[Output]:
     folder = root / sequence.name if (root / sequence.name).is_dir() else root
     require(folder.is_dir(), f"{folder} is not a folder")
@@ -134,13 +134,11 @@ def _from_map(job: str, frame: Frame, values: Array, name: str) -> Output:
     require(values.shape == shape, f"{name} has shape {values.shape}, but its frame {shape}")
     require(np.isfinite(values).all(), f"{name} holds NaN or infinite values")
     if job == "detect":
-        return _detected(
-            frame.index, from_scores(frame, values.astype(np.float32), DetectOptions.threshold, ["scores", "mask"])
-        )
+        return _detected(from_scores(frame, values.astype(np.float32), DetectOptions.threshold, ["scores", "mask"]))
     # Masks of 0 and 255 may mark shadows in between. Anything else is read as a probability.
     return Output(frame.index, frame.pixels, values == 255 if values.max() > 1 else values > 0.5)
 
 
-def _detected(position: int, each: FrameDetections) -> Output:
+def _detected(each: FrameDetections) -> Output:
     rows = [(d.x, d.y, d.area) for d in each.detections]
-    return Output(position, each.frame.pixels, each.images["mask"], each.images["scores"], rows)
+    return Output(each.frame.index, each.frame.pixels, each.images["mask"], each.images["scores"], rows)

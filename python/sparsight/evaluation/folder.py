@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sparsight.errors import InputError, require
+from sparsight.errors import require
 from sparsight.evaluation.against_truth import SequenceScorer
 from sparsight.evaluation.masks import MaskCounts, MaskScores, count_pixels, pool_counts
 from sparsight.evaluation.points import HIT_RADIUS, require_frames, rows_by_frame
 from sparsight.evaluation.targets import TargetScores
 from sparsight.io.frame_table import read_frame_table
-from sparsight.io.frames import open_frames
+from sparsight.io.frames import reopen_input
 from sparsight.io.images import read_image
 from sparsight.io.results import read_record
 from sparsight.io.source import Frame
@@ -39,13 +39,13 @@ def evaluate(
 
 
 def _score_detections(result: Path, record: dict[str, Any], truth: Path, radius: float) -> TargetScores:
-    frames = read_frame_table(result)
-    sources = [row.source for row in frames]
+    frames, is_partial = read_frame_table(result), bool({"start", "end"} & record["reading"].keys())
+    sources = {row.frame: row.source for row in frames}
     scorer, found = (
-        SequenceScorer(truth, sources, radius),
+        SequenceScorer(truth, sources, radius, is_partial),
         read_rows(result / "detections.csv", "frame", "x", "y", "area"),
     )
-    require_frames(found, "detections", len(frames))
+    require_frames(found, "detections", frames[-1].frame + 1)
     rows = rows_by_frame(found)
     masks, maps = (
         match_to_frames(result / name, sources) if (result / name).is_dir() else None for name in ("masks", "scores")
@@ -61,10 +61,9 @@ def _score_detections(result: Path, record: dict[str, Any], truth: Path, radius:
 
 
 def _inputs(record: dict[str, Any], warnings: list[str]) -> Iterator[Frame] | None:
-    try:
-        source = open_frames(record["input"])
-    except InputError:
-        warnings.append(f"SCR, SCRG and BSF need the frames, which are not at {record['input']}")
+    source = reopen_input(record)
+    if source is None:
+        warnings.append(f"SCR, SCRG and BSF need the frames, which are no longer at {record['input']}")
         return None
     source.sizes_may_differ = True
     return source.read(Workers(1), grey=True)

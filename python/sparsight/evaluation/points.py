@@ -76,7 +76,7 @@ def pool_points(found: Floats, truth: Floats, frames: int, pixels: int, radius: 
 
 
 def require_frames(rows: Floats, name: str, frames: int) -> None:
-    strays = rows[~np.isin(rows[:, 0], np.arange(frames)), 0]
+    strays = rows[(rows[:, 0] % 1 != 0) | (rows[:, 0] < 0) | (rows[:, 0] >= frames), 0]
     if strays.size:
         raise InputError(f"the {name} name frame {strays[0]:g}, but the frames are numbered from 0 to {frames - 1}")
 

@@ -17,20 +17,27 @@ _STEP = [f"h{row}{col}" for row in "123" for col in "123"]
 class FrameRow(NamedTuple):
     frame: int
     source: str
+    time_s: float | None
     width: int
     height: int
     from_previous: Floats
 
 
+def frame_row(frame: Frame, from_previous: Floats) -> FrameRow:
+    return FrameRow(
+        frame.index, frame.source, frame.time_s, frame.pixels.shape[1], frame.pixels.shape[0], from_previous
+    )
+
+
 class FrameTable:
     def __init__(self, folder: ResultFolder) -> None:
         self._table = folder.table(
-            "frames.csv", ["frame", "source", "width", "height", "registration", "quality", *_STEP]
+            "frames.csv", ["frame", "source", "time_s", "width", "height", "registration", "quality", *_STEP]
         )
 
     def write(self, frame: Frame, method: str, quality: float, from_previous: Floats) -> None:
         step = (from_previous / from_previous[2, 2]).ravel().tolist()
-        self._table.write([frame.index, frame.source, *frame.pixels.shape[1::-1], method, quality, *step])
+        self._table.write([*frame_row(frame, from_previous)[:-1], method, quality, *step])
 
 
 def read_frame_table(result: Path) -> list[FrameRow]:
@@ -41,6 +48,7 @@ def read_frame_table(result: Path) -> list[FrameRow]:
                 FrameRow(
                     int(row["frame"]),
                     row["source"].removeprefix("'"),
+                    float(row["time_s"]) if row["time_s"] else None,
                     int(row["width"]),
                     int(row["height"]),
                     np.array([row[name] for name in _STEP], float).reshape(3, 3),

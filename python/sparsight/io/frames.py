@@ -2,37 +2,95 @@
 
 import glob
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any, cast
 
 from numpy.typing import ArrayLike
 
 from sparsight.errors import InputError, require
-from sparsight.io.images import IMAGE_SUFFIXES, ImageSequence
+from sparsight.io.excerpts import Excerpt, Joined, Moment
+from sparsight.io.images import IMAGE_SUFFIXES, ImageSequence, image_files
 from sparsight.io.source import FrameSource
 from sparsight.io.stacks import TIFF_SUFFIXES, ArrayFrames, TiffStack, open_npy
 
-Source = str | os.PathLike[str] | FrameSource | Iterable[ArrayLike]
+PathLike = str | os.PathLike[str]
+Source = PathLike | FrameSource | Iterable[ArrayLike] | Sequence[PathLike]
+READING_OPTIONS = ("bgr", "fps", "start", "end")
+VIDEO_SUFFIXES = {".mp4", ".avi", ".mkv", ".mov", ".m4v", ".mts", ".ts", ".webm", ".wmv"}
 
 
-def open_frames(source: Source, *, bgr: bool = False) -> FrameSource:
+def open_frames(
+    source: Source,
+    *,
+    bgr: bool = False,
+    fps: float | None = None,
+    start: float | str | None = None,
+    end: float | str | None = None,
+) -> FrameSource:
     """A video, a folder or glob of images, a TIFF or .npy stack, a (T, H, W[, 3]) array, or an iterable of frames.
+    Several paths, or a folder or glob of videos, are joined as one recording.
 
-    Iterating over the result gives `Frame`s. `bgr` says that the arrays are in OpenCV's colour order.
+    Iterating over the result gives `Frame`s. `bgr` says that the arrays are in OpenCV's colour order. `fps` gives the
+    frames their times, in place of any timestamps. `start` and `end` are seconds, "h:mm:ss", or frames such as "200f".
     """
+    whole = _open(source, bgr)
+    if fps is None and start is None and end is None:
+        return whole
+    first, last = (
+        None if given is None else Moment.parse(given, name) for name, given in (("start", start), ("end", end))
+    )
+    return Excerpt(whole, fps, first, last)
+
+
+def reopen_input(record: Mapping[str, Any]) -> FrameSource | None:
+    """The footage that a run.json names, if it is still there."""
+    try:
+        return open_frames(record["paths"], **record["reading"]) if record["paths"] else None
+    except (InputError, OSError):
+        return None
+
+
+def paths_of(source: Source) -> list[str]:
+    """As absolute paths, if the source is files."""
+    parts = source if isinstance(source, list | tuple) else [source]
+    if all(isinstance(part, str | os.PathLike) for part in parts):
+        return [str(Path(cast(PathLike, part)).expanduser().absolute()) for part in parts]
+    return []
+
+
+def _open(source: Source, bgr: bool) -> FrameSource:
     if isinstance(source, FrameSource):
         return source
-    if not isinstance(source, str | os.PathLike):
+    if not paths_of(source):
         require(isinstance(source, Iterable), f"the input must be a path, an array or frames, not {source!r}")
-        return ArrayFrames(source, bgr)
-    path = Path(source).expanduser()
-    if path.is_dir():
-        return ImageSequence(str(path), path.iterdir())
-    if not path.exists():
-        matches = glob.glob(str(path))  # noqa: PTH207 - Path.glob takes no absolute pattern.
-        if not matches:
-            raise InputError(f"{path} does not exist; give a video, a folder or glob of images, or a stack")
-        return ImageSequence(str(path), map(Path, matches))
+        return ArrayFrames(cast(Iterable[ArrayLike], source), bgr)
+    paths = [
+        Path(cast(PathLike, part)).expanduser() for part in (source if isinstance(source, list | tuple) else [source])
+    ]
+    if len(paths) > 1 and all(path.suffix.lower() in IMAGE_SUFFIXES - TIFF_SUFFIXES for path in paths):
+        return ImageSequence(str(paths[0].parent), paths)  # A glob that the shell has expanded.
+    return _joined([_open_path(path, bgr) for path in paths])
+
+
+def _joined(parts: Sequence[FrameSource]) -> FrameSource:
+    return parts[0] if len(parts) == 1 else Joined(parts)
+
+
+def _open_path(path: Path, bgr: bool) -> FrameSource:
+    if path.is_file():
+        return _open_file(path, bgr)
+    # Path.glob takes no absolute pattern.
+    members = list(path.iterdir() if path.is_dir() else map(Path, glob.glob(str(path))))  # noqa: PTH207
+    require(members or path.is_dir(), f"{path} does not exist; give a video, a folder or glob of images, or a stack")
+    videos = [each for each in image_files(members, VIDEO_SUFFIXES) if each.suffix.lower() in VIDEO_SUFFIXES]
+    # A picture or two beside the videos is a thumbnail, and a video beside many pictures is a preview.
+    if videos and len(image_files(members)) <= 2 * len(videos):
+        return _joined([_open_file(video, bgr) for video in videos])
+    return ImageSequence(str(path), members)
+
+
+def _open_file(path: Path, bgr: bool) -> FrameSource:
     suffix = path.suffix.lower()
     if suffix == ".npy":
         return open_npy(path, bgr)

@@ -1,7 +1,7 @@
 """Image files, and a folder or glob of them as a source of frames."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -40,6 +40,12 @@ def last_number(name: str) -> int | None:
     return int(numbers[-1]) if numbers else None
 
 
+def frame_numbers(sources: Mapping[int, str]) -> dict[int, int]:
+    """Frames' positions by their numbers: their files' own if each has one of its own, and else the positions."""
+    own = {number: position for position, source in sources.items() if (number := last_number(source)) is not None}
+    return own if len(own) == len(sources) else {position: position for position in sources}
+
+
 def image_files(paths: Iterable[Path], more_suffixes: Iterable[str] = ()) -> list[Path]:
     """The images among `paths` in natural order, so that 2.png comes before 10.png. Hidden files are passed over."""
 
@@ -61,7 +67,7 @@ class ImageSequence(FrameSource):
         self._report_gaps()
 
     def pending(self, grey: bool) -> Iterator[Pending]:
-        return (Pending(path.name, partial(read_image, path)) for path in self.paths)
+        return (Pending(index, path.name, None, partial(read_image, path)) for index, path in enumerate(self.paths))
 
     def _report_gaps(self) -> None:
         numbered = [(number, path.name) for path in self.paths if (number := last_number(path.name)) is not None]

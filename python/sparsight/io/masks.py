@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from sparsight.arrays import Floats, Mask
-from sparsight.io.images import ImageSequence, encode_png, last_number
+from sparsight.io.excerpts import Excerpt
+from sparsight.io.images import ImageSequence, encode_png, frame_numbers
 from sparsight.io.results import ResultFolder
 from sparsight.io.source import Frame, FrameSource
 
@@ -12,9 +13,13 @@ from sparsight.io.source import Frame, FrameSource
 class ImageWriter:
     def __init__(self, folder: ResultFolder, source: FrameSource) -> None:
         self._folder = folder
-        numbers = [last_number(path.name) for path in source.paths] if isinstance(source, ImageSequence) else []
-        # The files' own numbers serve only if each has one of its own.
-        self._numbers = numbers if len(set(numbers) - {None}) == len(numbers) else []
+        whole = source.whole if isinstance(source, Excerpt) else source
+        names = (
+            {position: path.name for position, path in enumerate(whole.paths)}
+            if isinstance(whole, ImageSequence)
+            else {}
+        )
+        self._numbers = {position: number for number, position in frame_numbers(names).items()}
 
     def write_mask(self, frame: Frame, mask: Mask) -> None:
         self._folder.file(f"masks/bin{self._number(frame)}.png").write_bytes(encode_png(mask * np.uint8(255)))
@@ -25,4 +30,4 @@ class ImageWriter:
         )
 
     def _number(self, frame: Frame) -> str:
-        return f"{self._numbers[frame.index] if self._numbers else frame.index:06d}"
+        return f"{self._numbers.get(frame.index, frame.index):06d}"

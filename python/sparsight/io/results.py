@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -34,8 +34,9 @@ def read_record(folder: Path) -> dict[str, Any]:
 class ResultFolder:
     """Until `finish`, an earlier result stays whole. Only files that an earlier run.json lists are ever replaced."""
 
-    def __init__(self, path: Path, overwrite: bool) -> None:
-        self.path = path
+    def __init__(self, path: Path, overwrite: bool, keep: Callable[[str], bool] = lambda name: False) -> None:
+        """Files of the earlier result that `keep` passes stay, unless they are written again."""
+        self.path, self._keep = path, keep
         require(not path.exists() or path.is_dir(), f"{path} is a file; give a folder for the result")
         self._replaced: set[str] = set()
         if (path / RECORD).exists():
@@ -81,12 +82,23 @@ class ResultFolder:
         self._open.callback(writer.close)
         return writer
 
+    def close_files(self) -> None:
+        self._open.close()
+
+    def current(self, name: str) -> Path:
+        """The file as this run has written it, or else as the earlier result has it."""
+        return (self._stage if (self._stage / name).exists() else self.path) / name
+
+    def holds(self, name: str) -> bool:
+        return (self._stage / name).exists() or (name in self._replaced and self._keep(name))
+
     def finish(self, record: Mapping[str, Any]) -> None:
         self._open.close()
-        whole = {"format": FORMAT_VERSION, **record, "files": self._files.copy()}
+        kept = set(filter(self._keep, self._replaced - {RECORD}))
+        whole = {**record, "format": FORMAT_VERSION, "files": sorted(kept.union(self._files))}
         self.file(RECORD).write_text(json.dumps(whole, indent=2) + "\n")
         inside = self.path.resolve()
-        for name in sorted(self._replaced, key=lambda name: name != RECORD):
+        for name in sorted(self._replaced - kept, key=lambda name: name != RECORD):
             if (self.path / name).parent.resolve().is_relative_to(inside):
                 (self.path / name).unlink(missing_ok=True)
         for name in self._files:

@@ -17,14 +17,21 @@ from sparsight.threads import Workers
 class Frame:
     index: int  # The 0-based position in the input.
     source: str  # The name of the file that holds it; empty for an array.
+    time_s: float | None  # Since the input began. None if it has no timestamps and no rate was given.
     pixels: Array
 
 
 class Pending(NamedTuple):
     """A frame whose decoding any thread may finish, or none."""
 
+    position: int
     source: str
+    time_s: float | None
     load: Callable[[], Array]
+
+
+Wanted = Callable[[int, float | None], bool]
+"""Whether the frame with this position and time is needed."""
 
 
 class FrameSource(ABC):
@@ -42,18 +49,21 @@ class FrameSource(ABC):
     def pending(self, grey: bool) -> Iterator[Pending]:
         """`grey` says that colour is not needed, which some decoders can use."""
 
+    def pending_among(self, wanted: Wanted, grey: bool) -> Iterator[Pending]:
+        """A format that can skip the other frames does so."""
+        return (each for each in self.pending(grey) if wanted(each.position, each.time_s))
+
     def __iter__(self) -> Iterator[Frame]:
         return self.read(Workers(1))
 
     def read(self, workers: Workers, *, grey: bool = False) -> Iterator[Frame]:
-        return self.decode(enumerate(self.pending(grey)), workers, grey=grey)
+        return self.decode(self.pending(grey), workers, grey=grey)
 
-    def decode(self, items: Iterable[tuple[int, Pending]], workers: Workers, *, grey: bool = False) -> Iterator[Frame]:
-        """Loads and checks pending frames, given with their positions."""
+    def decode(self, items: Iterable[Pending], workers: Workers, *, grey: bool = False) -> Iterator[Frame]:
+        """Loads and checks pending frames."""
 
-        def decode(item: tuple[int, Pending]) -> Frame:
-            index, (source, load) = item
-            frame = Frame(index, source, to_grey(load()) if grey else load())
+        def decode(item: Pending) -> Frame:
+            frame = Frame(item.position, item.source, item.time_s, to_grey(item.load()) if grey else item.load())
             finite = frame.pixels.dtype.kind != "f" or np.isfinite(frame.pixels).all()
             require(finite, f"{self._describe(frame)} holds NaN or infinite values; replace them")
             return frame
@@ -75,18 +85,3 @@ class FrameSource(ABC):
             return
         this, that = (f"{each.pixels.shape[1]}x{each.pixels.shape[0]} {each.pixels.dtype}" for each in (frame, first))
         require(False, f"{self._describe(frame)} is {this}, but the first frame is {that}; remove or convert it")
-
-
-class Selection(FrameSource):
-    """Some of a source's frames. Those left out are not decoded, where the format allows."""
-
-    def __init__(self, whole: FrameSource, is_wanted: Callable[[int], bool]) -> None:
-        super().__init__(whole.name)
-        self._whole, self._is_wanted = whole, is_wanted
-        self.positions: list[int] = []  # In the whole, of the frames read so far.
-
-    def pending(self, grey: bool) -> Iterator[Pending]:
-        for position, pending in enumerate(self._whole.pending(grey)):
-            if self._is_wanted(position):
-                self.positions.append(position)
-                yield pending

@@ -34,7 +34,9 @@ class ArrayFrames(FrameSource):
         for index, frame in enumerate(self._frames):
             # A stream's frame is copied at once, as a camera's loop may fill the same buffer again.
             array = np.asarray(frame, copy=None if self.can_reread else True)
-            yield Pending(self._source, partial(as_pixels, array, f"frame {index} in {self.name}", bgr=self._bgr))
+            yield Pending(
+                index, self._source, None, partial(as_pixels, array, f"frame {index} in {self.name}", bgr=self._bgr)
+            )
 
 
 def open_npy(path: Path, bgr: bool) -> FrameSource:
@@ -76,7 +78,7 @@ class TiffStack(FrameSource):
                     image = np.moveaxis(image, 0, 2)
                 if page.colormap is not None and not tiff.is_imagej:  # ImageJ's is a display setting.
                     image = (page.colormap.T >> 8).astype(np.uint8)[image]
-                yield Pending(self._path.name, partial(as_pixels, image, self.name))
+                yield Pending(index, self._path.name, None, partial(as_pixels, image, self.name))
 
     @contextmanager
     def _open(self) -> Iterator["tifffile.TiffFile"]:

@@ -81,5 +81,5 @@ def _cell(value: object) -> object:
         # A spreadsheet would run these as formulas.
         return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) or value[:1] in ("\t", "\r") else value
     if isinstance(value, float):
-        return f"{value:.8g}"
+        return f"{value:.9g}"
     return int(value) if isinstance(value, bool) else value

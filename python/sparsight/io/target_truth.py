@@ -1,15 +1,16 @@
 """Ground truth for small targets: a table of points, the Hui set's text files, or a folder of masks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from sparsight.arrays import Floats
 from sparsight.errors import InputError, require
-from sparsight.io.images import image_files, last_number
+from sparsight.io.images import frame_numbers, image_files, last_number
 from sparsight.io.tables import read_rows
 from sparsight.io.truth import child
 
@@ -43,32 +44,36 @@ def read_labels(path: Path) -> Floats:
     return _read_hui(file) if _is_hui(file) else read_rows(file, "frame", "x", "y")
 
 
-def read_target_truth(path: Path, sources: Sequence[str]) -> TargetTruth:
+def read_target_truth(path: Path, sources: Mapping[int, str], is_partial: bool) -> TargetTruth:
     """`sources` names the file of each frame, by which masks find their frames."""
     if not path.is_dir():
         return TargetTruth(read_labels(path), None)
     labels, masks = find_labels(path), child(path, "masks", "groundtruth", "gt")
     if labels is None:
         masks = masks or path
-    return TargetTruth(read_labels(labels) if labels else None, match_to_frames(masks, sources) if masks else None)
+    return TargetTruth(
+        read_labels(labels) if labels else None,
+        match_to_frames(masks, sources, is_partial=is_partial) if masks else None,
+    )
 
 
-def match_to_frames(folder: Path, sources: Sequence[str], suffixes: Sequence[str] = ()) -> dict[int, Path]:
+def match_to_frames(
+    folder: Path, sources: Mapping[int, str], suffixes: Sequence[str] = (), is_partial: bool = False
+) -> dict[int, Path]:
     """The folder's images by the position of their frames: by name where all agree, and else by number."""
     paths = image_files(folder.iterdir(), suffixes)
     require(paths, f"{folder} holds no images")
-    are_files = len(set(sources)) == len(sources)
-    stems = {Path(source).stem.casefold(): position for position, source in enumerate(sources)}
+    stems = {Path(source).stem.casefold(): position for position, source in sources.items()}
     # SIRST adds this to the names of its masks.
-    by_name = [stems.get(path.stem.casefold().removesuffix("_pixels0")) for path in paths]
-    numbers = {last_number(source) if are_files else position: position for position, source in enumerate(sources)}
-    positions = (
-        by_name if are_files and None not in by_name else [numbers.get(last_number(path.name)) for path in paths]
-    )
+    positions = [stems.get(path.stem.casefold().removesuffix("_pixels0")) for path in paths]
+    if len(stems) < len(sources) or None in positions:
+        numbers: Mapping[Any, int] = frame_numbers(sources)
+        positions = [numbers.get(last_number(path.name)) for path in paths]
     matched: dict[int, Path] = {}
     for position, path in zip(positions, paths, strict=True):
         if position is None:
-            raise InputError(f"{path} belongs to no frame of the input")
+            require(is_partial, f"{path} belongs to no frame of the input")
+            continue
         require(matched.setdefault(position, path) == path, f"{matched[position]} and {path.name} are for one frame")
     return matched
 

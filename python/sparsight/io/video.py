@@ -1,6 +1,6 @@
 """Video files, read at their own bit depth and written as H.264."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import partial
@@ -14,7 +14,7 @@ from av.video.reformatter import VideoReformatter
 from sparsight.arrays import Array
 from sparsight.errors import InputError, require
 from sparsight.io.pixels import as_pixels, require_frame_size
-from sparsight.io.source import FrameSource, Pending
+from sparsight.io.source import FrameSource, Pending, Wanted
 
 _USUAL_FPS = 30
 
@@ -28,13 +28,55 @@ class VideoFile(FrameSource):
             self.fps = float(stream.average_rate) if stream.average_rate else None
 
     def pending(self, grey: bool) -> Iterator[Pending]:
+        converter, start, count = VideoReformatter(), None, 0
+        with self._open() as (container, stream):
+            for count, frame in enumerate(container.decode(stream), 1):
+                start = frame.time if start is None else start
+                time = None if frame.time is None or start is None else frame.time - start
+                yield self._pending_frame(frame, count - 1, time, grey, converter)
+            if count and frame.time is not None:
+                self._require_whole(
+                    container, stream, count, frame.time + float(frame.duration * (frame.time_base or 0))
+                )
+
+    def pending_among(self, wanted: Wanted, grey: bool) -> Iterator[Pending]:
+        """Decodes only the groups of pictures that hold a wanted frame."""
+        with self._open() as (container, stream):
+            stamps = [packet.pts for packet in container.demux(stream) if packet.size and not packet.is_discard]
+            tick = float(stream.time_base or 0)
+        known = sorted({stamp for stamp in stamps if stamp is not None})
+        if len(known) < len(stamps) or not tick:
+            yield from super().pending_among(wanted, grey)
+            return
+        places = {stamp: (position, (stamp - known[0]) * tick) for position, stamp in enumerate(known)}
+        places = {stamp: place for stamp, place in places.items() if wanted(*place)}
         converter = VideoReformatter()
         with self._open() as (container, stream):
-            stream.codec_context.thread_count = 1
-            for frame in container.decode(stream):
-                require(not frame.is_corrupt, f"{self.name} is damaged at {frame.time} s")
-                upright = np.rot90(_pixels_of(frame, grey, converter), round(frame.rotation / 90))
-                yield Pending(self._path.name, partial(as_pixels, upright, self.name))
+            for frame in _decode_groups(container, stream, places.keys()):
+                if frame.pts in places:
+                    yield self._pending_frame(frame, *places[frame.pts], grey, converter)
+
+    def _pending_frame(
+        self, frame: av.VideoFrame, position: int, time: float | None, grey: bool, converter: VideoReformatter
+    ) -> Pending:
+        require(not frame.is_corrupt, f"{self.name} is damaged at frame {position}")
+        upright = np.rot90(_pixels_of(frame, grey, converter), round(frame.rotation / 90))
+        return Pending(position, self._path.name, time, partial(as_pixels, upright, self.name))
+
+    def _require_whole(
+        self, container: av.container.InputContainer, stream: av.VideoStream, count: int, time: float
+    ) -> None:
+        """A file that was cut off just ends early, with no error from the decoder."""
+        if not self.fps:
+            return
+        if stream.frames and container.format.name == "avi":
+            stated = stream.frames / self.fps
+        elif stream.duration and stream.time_base:
+            stated = float(stream.duration * stream.time_base)
+        else:  # The container's own duration may be that of a longer sound track.
+            stated = (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0
+        is_short = count != stream.frames and time < stated - max(3 / self.fps, 0.02 * stated)
+        require(not is_short, f"{self.name} is cut off: it ends at {time:.1f} s of {stated:.1f} s")
 
     @contextmanager
     def _open(self) -> Iterator[tuple[av.container.InputContainer, av.VideoStream]]:
@@ -47,9 +89,34 @@ class VideoFile(FrameSource):
                 require(file.streams.video and file.format.name != "tty", f"{self.name} holds no video")
                 stream = file.streams.video[0]
                 require_frame_size(stream.height, stream.width, self.name)
+                stream.codec_context.thread_count = 1
                 yield file, stream
         except av.FFmpegError as error:
             raise InputError(f"{self.name} cannot be read as a video: {error.strerror}") from None
+
+
+def _decode_groups(
+    container: av.container.InputContainer, stream: av.VideoStream, stamps: Collection[int]
+) -> Iterator[av.VideoFrame]:
+    before: list[av.Packet[av.VideoStream]] = []  # The last group, if it was skipped.
+    group: list[av.Packet[av.VideoStream]] = []
+    for packet in container.demux(stream):
+        if group and (packet.is_keyframe or not packet.size):
+            if any(each.pts in stamps for each in group):
+                # Frames that are shown before their key frame lean on the group before.
+                is_open = any((each.pts or 0) < (group[0].pts or 0) for each in group)
+                for each in (before if is_open else []) + group:
+                    yield from stream.decode(each)
+                before = []
+            else:
+                if not before:
+                    yield from stream.decode(None)
+                    stream.codec_context.flush_buffers()
+                before = group
+            group = []
+        if packet.size:
+            group.append(packet)
+    yield from stream.decode(None)
 
 
 def _pixels_of(frame: av.VideoFrame, grey: bool, converter: VideoReformatter) -> Array:
@@ -88,4 +155,5 @@ class VideoWriter:
     def close(self) -> None:
         if self._started:
             self._file.mux(self._stream.encode())
+            self._started = False
         self._file.close()

@@ -85,3 +85,11 @@ def union_box(to_reference: Iterable[Floats], shape: tuple[int, ...]) -> Box:
 def largest_shift(transform: Floats, shape: tuple[int, ...]) -> float:
     """How far the transform moves a corner of the frame, along either axis."""
     return float(np.abs(transform_points(transform, corners(shape)) - corners(shape)).max())
+
+
+def rigid_part(transform: Floats, shape: tuple[int, ...]) -> Floats:
+    """The turn and shift that agree with the transform at the frame's centre. A chain of these never collapses."""
+    centre = np.array(shape[1::-1]) / 2
+    moved, beside = transform_points(transform, [centre, centre + np.array([1, 0])])
+    cos, sin = (beside - moved) / np.hypot(*(beside - moved))
+    return np.asarray(translation(*moved) @ [[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]] @ translation(*-centre))

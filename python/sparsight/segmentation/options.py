@@ -12,8 +12,9 @@ _HIGHEST_RANK = 10
 
 @dataclass(frozen=True)
 class SegmentOptions:
-    method: str = "dspss"  # Or a comparison method, which takes none of these.
+    method: str = "dspss"  # Or a comparison method, which takes `max_speed` alone of these.
     sensitivity: float = 1.0
+    max_speed: float = 30.0  # Pixels a frame, for linking objects.
     span: int = 3000  # The frames that one background is drawn from.
     fit: str = "robust"  # "robust" treats the foreground as missing; "alternating" is the paper's Eqs. 7 and 8.
     start: str = "recurring"
@@ -31,6 +32,7 @@ class SegmentOptions:
 
     def __post_init__(self) -> None:
         require(0 < self.sensitivity <= 100, f"sensitivity must be above 0 and at most 100, not {self.sensitivity}")
+        require(0 < self.max_speed <= 1000, f"max_speed must be above 0 and at most 1000, not {self.max_speed}")
         require(self.span >= 3, f"span must be at least 3 frames, not {self.span}")
         require_choice("fit", self.fit, _STARTS)
         require_choice(f"start, for the {self.fit} fit,", self.start, _STARTS[self.fit])

@@ -21,7 +21,7 @@ from sparsight.segmentation.results import FrameSegmentation
 from sparsight.segmentation.robust import fit_robust
 from sparsight.segmentation.sampling import Stretch, plan_stretches, sample_budget
 from sparsight.segmentation.separate import separate
-from sparsight.stream import ResultStream
+from sparsight.stream import ResultStream, take_reading
 from sparsight.threads import Workers
 
 Model = BackgroundModel | str | os.PathLike[str]
@@ -34,13 +34,13 @@ class SegmentationStream(ResultStream[FrameSegmentation]):
     def __init__(
         self, source: Source, preset: str, threads: int | None, model: Model | None, options: dict[str, Any]
     ) -> None:
-        parameters = options.pop("parameters", None)
+        parameters, reading = options.pop("parameters", None), take_reading(options)
         self.options, self._method = choose_method(
             resolve_options(PRESETS, preset, options), "dspss", METHODS, parameters
         )
         require(not (model and self._method), f"{self.options.method} cannot use a saved background")
         self._frozen = BackgroundModel.load(model) if isinstance(model, str | os.PathLike) else model
-        super().__init__("segment", source, preset, threads, self.options, self._method)
+        super().__init__("segment", source, preset, threads, reading, self.options, self._method)
         self.run.options["model"] = model and ("given" if model is self._frozen else str(model))
 
     def _produce(self, workers: Workers) -> Iterator[FrameSegmentation]:
@@ -71,7 +71,7 @@ class SegmentationStream(ResultStream[FrameSegmentation]):
             if self.source.can_reread
             else tee(self.source.pending(False))
         )
-        frames = self.stopwatch.timed("read", self.source.decode(enumerate(main), workers))
+        frames = self.stopwatch.timed("read", self.source.decode(main, workers))
         first = next(frames)
         frames, done, fitted_on = chain([first], frames), 0, list[int]()
         for end, samples in self.stopwatch.timed("sample", self._stretches(scout, first)):
@@ -93,7 +93,7 @@ class SegmentationStream(ResultStream[FrameSegmentation]):
 def _fit(
     source: FrameSource, samples: Sequence[tuple[int, Pending]], options: SegmentOptions, workers: Workers
 ) -> BackgroundModel:
-    frames: list[Array] = [frame.pixels for frame in source.decode(samples, workers)]
+    frames: list[Array] = [frame.pixels for frame in source.decode((pending for _, pending in samples), workers)]
     enough = len(frames) >= _FEWEST_FRAMES
     require(enough, f"{source.name} has {len(frames)} frames; a background needs at least {_FEWEST_FRAMES}")
     return (fit_robust if options.fit == "robust" else fit_alternating)(frames, options, workers)
@@ -110,10 +110,10 @@ def fit_background(
     source: Source, *, preset: str = "default", threads: int | None = None, **options: Any
 ) -> BackgroundModel:
     """One background from samples over all the footage, to save, or to give to `segment` as its `model`."""
-    resolved, frames = resolve_options(PRESETS, preset, options), open_frames(source)
+    frames, resolved = open_frames(source, **take_reading(options)), resolve_options(PRESETS, preset, options)
     with Workers(threads) as workers:
         pending = frames.pending(False)
         head = list(islice(pending, 1))
-        height, width = next(frames.decode(enumerate(head), workers)).pixels.shape[:2]
+        height, width = next(frames.decode(head, workers)).pixels.shape[:2]
         [whole] = plan_stretches(chain(head, pending), sys.maxsize, sys.maxsize, 0, 1, sample_budget(height * width))
         return _fit(frames, whole.samples, resolved, workers)

@@ -2,35 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
-
-import cv2
-import numpy as np
+from typing import Any
 
 from sparsight.arrays import Array, Mask
 from sparsight.io.source import Frame
 from sparsight.run import RunRecord
 from sparsight.segmentation.model import BackgroundModel
-
-
-class ForegroundObject(NamedTuple):
-    """One row of objects.csv: an 8-connected part of a mask."""
-
-    frame: int
-    source: str
-    x: float  # The centroid's column and row, as 0-based pixel centres.
-    y: float
-    area: int
-    left: int
-    top: int
-    width: int
-    height: int
-
-
-def find_objects(mask: Mask, frame: int, source: str) -> list[ForegroundObject]:
-    _, _, statistics, centroids = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    parts = zip(centroids[1:].tolist(), statistics[1:].tolist(), strict=True)
-    return [ForegroundObject(frame, source, x, y, area, *box) for (x, y), (*box, area) in parts]
+from sparsight.segmentation.objects import ForegroundObject, find_objects
+from sparsight.tracking.answers import Answers, answer
+from sparsight.tracking.observations import Observations
+from sparsight.tracking.query import Query
 
 
 @dataclass(frozen=True)
@@ -43,7 +24,8 @@ class FrameSegmentation:
     background: Callable[[], Array] = field(repr=False)  # The frame without its foreground, in the footage's type.
 
     def objects(self) -> list[ForegroundObject]:
-        return find_objects(self.mask, self.frame.index, self.frame.source)
+        """Without identities; `track_objects` gives those."""
+        return find_objects(self.frame, self.mask)
 
     def clean_background(self) -> Array:
         """In the usual light and the usual view, where the method knows them."""
@@ -55,7 +37,10 @@ class SegmentationResult:
     masks: Mask  # (T, H, W)
     background: Array  # These two are of the last frames, if the footage is longer than one span.
     model: BackgroundModel | None
+    objects: list[ForegroundObject]
     run: RunRecord
+    _observations: Observations = field(repr=False)
 
-    def objects(self) -> list[ForegroundObject]:
-        return [found for index, mask in enumerate(self.masks) for found in find_objects(mask, index, "")]
+    def count(self, **query: Any) -> Answers:
+        """Tracks, crossings, totals and events. The keywords are the fields of `Query`."""
+        return answer(self._observations, Query(**query))

@@ -22,6 +22,7 @@ class Mslstipt(ScoreMethod):
     patch: int = 30
     p: float = 0.8
     c: float = 1e-4
+    prune: bool = False  # The authors' last step, a threshold. It would leave no score map to draw a curve from.
 
     @property
     def unit(self) -> int:
@@ -41,7 +42,10 @@ class Mslstipt(ScoreMethod):
         # The authors cut the same memory anew; they do not swap axes.
         sparse = self._sparse_part(stack.reshape(size, -1, size, order="F")).reshape(stack.shape, order="F")
         tiled = sparse.reshape(size, size, count, *grid.shape[1::2]).transpose(2, 3, 0, 4, 1).reshape(padded.shape)
-        return np.maximum(255 * tiled[:, :height, :width], 0).astype(np.float32)
+        targets = np.maximum(255 * tiled[:, :height, :width], 0).astype(np.float32)
+        for target in targets if self.prune else ():
+            target[target <= max(0.7 * target.max(), target.mean() + 0.5 * target.std())] = 0
+        return np.asarray(targets)
 
     def _sparse_part(self, x: Floats) -> Floats:
         size, patches, _ = x.shape
