@@ -30,7 +30,7 @@ bench: $(VENV)/installed $(VENV)/extra-test cpp-configure
 	$(VENV)/bin/python bench/solver.py --save-bands build/bands.bin
 	build/cpp/bench/bench_solver build/bands.bin
 
-release-check: test
+release-check: test $(VENV)/extra-release
 	$(VENV)/bin/pytest -m slow
 	bash .ci/release-check
 

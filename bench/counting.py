@@ -4,9 +4,9 @@ import harness
 
 # isort: split
 import numpy as np
-from crowds import emergence, identity_switches
 
 import sparsight
+from crowds import emergence, identity_switches
 from sparsight.io.frame_table import frame_row
 from sparsight.io.truth import read_mask_truth
 from sparsight.segmentation.objects import Tracked

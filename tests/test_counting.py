@@ -94,9 +94,9 @@ def test_twenty_separate_targets_are_counted_exactly():
 
 @pytest.mark.parametrize(("speed", "options"), [(6, {}), (24, {"max_speed": 30})])
 def test_a_crowd(speed, options):
-    scene = emergence(100, 25, (256, 320), speed)
+    scene = emergence(100, 25, (200, 640 if options else 320), speed)
     result = sparsight.detect(scene, **options)
-    counts = result.count(lines=[(160, 0, 160, 255)]).counts
+    counts = result.count(lines=[(160, 0, 160, 199)]).counts
     assert counts["line 1", "right"] == pytest.approx(90, abs=3)
     assert counts["line 1", "left"] == pytest.approx(10, abs=1)
     assert identity_switches(scene, result.detections) <= 15

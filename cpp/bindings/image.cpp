@@ -1,7 +1,7 @@
 #include "bindings/arrays.h"
 #include "sparsight/image/align.h"
-#include "sparsight/image/quantile.h"
 #include "sparsight/image/peaks.h"
+#include "sparsight/image/quantile.h"
 #include "sparsight/image/resample.h"
 
 namespace sparsight::bindings {
@@ -28,7 +28,8 @@ void bind_image(py::module_& module) {
   module.def("find_peaks", [](const Dense<float>& response, const Dense<float>& noise, const Dense<float>& context,
                               float noise_scale, float threshold) {
     const auto values = image_of(response), spread = image_of(noise), surroundings = image_of(context);
-    const std::vector<Peak> peaks = without_gil([&] { return find_peaks(values, spread, surroundings, noise_scale, threshold); });
+    const std::vector<Peak> peaks =
+        without_gil([&] { return find_peaks(values, spread, surroundings, noise_scale, threshold); });
     return Dense<float>({peaks.size(), sizeof(Peak) / sizeof(float)}, reinterpret_cast<const float*>(peaks.data()));
   });
   module.def("align", [](const Dense<float>& points, const Dense<float>& image, Motion motion, const Homography& start,

@@ -1,5 +1,6 @@
 """The public names. The package hands them out on first use."""
 
+from sparsight.batches import batch
 from sparsight.detection.job import detect, detect_to_folder
 from sparsight.detection.options import DetectOptions
 from sparsight.detection.pipeline import detect_stream
@@ -71,6 +72,7 @@ __all__ = [
     "Total",
     "Track",
     "__version__",
+    "batch",
     "build_info",
     "compare",
     "compare_to_folder",

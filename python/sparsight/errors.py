@@ -14,3 +14,19 @@ def require(condition: object, message: str) -> None:
 
 def require_choice(name: str, value: object, choices: Collection[object]) -> None:
     require(value in choices, f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+class DamageError(InputError):
+    """Footage that is cut off or spoilt, and of which a part may still be read."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]}; pass --salvage to use what can be read"
+
+
+def describe_error(error: BaseException) -> str:
+    """One line for the user."""
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, MemoryError):
+        return "out of memory; give a lower --memory"
+    return str(error) if isinstance(error, InputError | ImportError | OSError) else f"{type(error).__name__}: {error}"

@@ -1,6 +1,6 @@
-foreach(name thread_pool tensor)
+foreach(name kernels tensor thread_pool)
   add_executable(test_${name} test_${name}.cpp)
   target_link_libraries(test_${name} PRIVATE sparsight)
   add_test(NAME ${name} COMMAND test_${name})
 endforeach()
-add_custom_target(cpp_tests DEPENDS test_thread_pool test_tensor)
+add_custom_target(cpp_tests DEPENDS test_kernels test_thread_pool test_tensor)

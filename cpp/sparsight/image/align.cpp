@@ -110,7 +110,9 @@ class Aligner {
     const float total = agreement.sum();
     if (!(total > 0)) return 0;
     // The ground agrees all over the frame. What agrees in one small place is a lone target in a clean sky.
-    const auto variance = [&](const auto& at) { return (agreement * (at - (agreement * at).sum() / total).square()).sum() / total; };
+    const auto variance = [&](const auto& at) {
+      return (agreement * (at - (agreement * at).sum() / total).square()).sum() / total;
+    };
     const double spread = std::sqrt(std::max(variance(x_) + variance(y_), 0.f)) / radius_;
     return total / (share * energy).sum() * std::clamp((spread - kLeastSpread) / 0.1, 0.0, 1.0);
   }

@@ -25,7 +25,8 @@ float at(Image image, Index y, Index x) {
 template <class Visit>
 void for_each_near(Image image, Index y, Index x, Index reach, const Visit& visit) {
   for (Index row = std::max<Index>(y - reach, 0); row < std::min(y + reach + 1, image.height); ++row) {
-    for (Index col = std::max<Index>(x - reach, 0); col < std::min(x + reach + 1, image.width); ++col) visit(image.row(row)[col]);
+    for (Index col = std::max<Index>(x - reach, 0); col < std::min(x + reach + 1, image.width); ++col)
+      visit(image.row(row)[col]);
   }
 }
 
@@ -40,7 +41,8 @@ float foot_level(Image image, Index y, Index x, float sign) {
   static const auto offsets = [] {
     std::array<std::array<long, 4>, kDirections> table{};
     for (int k = 0; k < kDirections; ++k) {
-      const double dy = std::sin(6.283185307179586 * k / kDirections), dx = std::cos(6.283185307179586 * k / kDirections);
+      const double dy = std::sin(6.283185307179586 * k / kDirections),
+                   dx = std::cos(6.283185307179586 * k / kDirections);
       table[k] = {std::lround(3.4 * dy), std::lround(3.4 * dx), std::lround(5 * dy), std::lround(5 * dx)};
     }
     return table;

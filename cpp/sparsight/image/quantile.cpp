@@ -50,7 +50,8 @@ void temporal_quantile(PlanesView<const float> stack, float share, int least_cou
     for (Index i = 0; i < pixels; ++i) {
       const int last = std::max(present[i] - 1, 0), below = static_cast<int>(share * float(last));
       const float low = sorted[below][i], high = sorted[std::min(below + 1, last)][i];
-      result.data[first + i] = present[i] < least_count ? NAN : low + (share * float(last) - float(below)) * (high - low);
+      result.data[first + i] =
+          present[i] < least_count ? NAN : low + (share * float(last) - float(below)) * (high - low);
     }
   }
 }

@@ -40,7 +40,8 @@ void resample(ImageView<const float> source, const Homography& to_source, float 
   for (Index y = 0; y < result.height; ++y) {
     for (Index x = 0; x < result.width; x += kLanes) {
       const Lanes scale = linear(2, x, y).inverse(), xs = linear(0, x, y) * scale, ys = linear(1, x, y) * scale;
-      const Lanes room = xs.min(float(source.width - 1) - xs).min(ys.min(float(source.height - 1) - ys)) + 0 * (xs + ys);
+      const Lanes room =
+          xs.min(float(source.width - 1) - xs).min(ys.min(float(source.height - 1) - ys)) + 0 * (xs + ys);
       Lanes waiting = room.cwiseTypedGreaterOrEqual(margin).select(Lanes::Ones(), zero), values = Lanes::Constant(NAN);
       const Lanes left = xs.floor() - lane, top = ys.floor();
       const auto across = weights(xs - xs.floor()), down = weights(ys - top);
@@ -54,7 +55,8 @@ void resample(ImageView<const float> source, const Homography& to_source, float 
           for (int i = 0; i < kTaps; ++i) row += across[i] * Eigen::Map<const Lanes>(corner + j * stride + i);
           sum += down[j] * row;
         }
-        const Lanes served = ((left - left[first]).abs() + (top - top[first]).abs()).cwiseTypedEqual(0.f).select(waiting, zero);
+        const Lanes served =
+            ((left - left[first]).abs() + (top - top[first]).abs()).cwiseTypedEqual(0.f).select(waiting, zero);
         values = served.select(sum, values);
         waiting -= served;
       }

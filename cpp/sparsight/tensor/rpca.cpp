@@ -43,7 +43,8 @@ struct SparseStep {
     for (Index i = 0; i < count; ++i) {
       const Real target = x[i] - low_rank[i] - dual[i];
       const Real weight = prior ? prior[i] : 1;
-      const Real threshold = step.level * (step.use_prior ? weight : 1) / (step.reweight ? std::abs(sparse[i]) + step.epsilon : 1);
+      const Real threshold =
+          step.level * (step.use_prior ? weight : 1) / (step.reweight ? std::abs(sparse[i]) + step.epsilon : 1);
       const Real excess = target - std::min(std::max(target, -threshold), threshold);
       const Real shrunk = std::min(std::max(excess, step.lowest), step.highest);
       const bool observed = weight != RpcaData<Real>::kMissing;

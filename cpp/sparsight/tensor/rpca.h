@@ -21,7 +21,7 @@ struct RpcaOptions {
   Sign sign = Sign::kBoth;
   bool reweight = false;            // W = 1 / (|S| + epsilon) from the second iteration on, Eq. 7.
   double epsilon = 0.01;            // In the units of X.
-  bool weigh_first = true;  // Whether the prior weights hold in the first iteration too.
+  bool weigh_first = true;          // Whether the prior weights hold in the first iteration too.
   std::optional<double> mu;         // The first penalty. Unset: it and the first multiplier come from the norms of X.
   double rho = 1.5;                 // The penalty's growth in each iteration...
   double mu_growth_limit = 1e7;     // ...and in all.

@@ -88,7 +88,8 @@ void Linker::extend_paths(const std::vector<Candidate>& candidates, const std::v
     if (best[c]) {
       Path path = paths_[best[c]->path];
       path.add(candidate, best[c]->gain + kMissCost);
-      path.last = std::make_shared<Node>(Node{step_, Index(c), path.last->length + step_ - path.last->step, candidate.strength, path.last, taken});
+      path.last = std::make_shared<Node>(
+          Node{step_, Index(c), path.last->length + step_ - path.last->step, candidate.strength, path.last, taken});
       paths_.push_back(std::move(path));
     }
     // Two beginnings, so that a slow target does not pay for all the places that a fast one could reach.
@@ -114,13 +115,16 @@ void Linker::confirm_paths(std::vector<Link>& links) {
     if (!is_free(*path)) continue;
     const std::size_t first_link = links.size();
     // Before a strong target appears, its path may have begun on noise.
-    const auto belongs = [&](const Node* node) { return node && node->strength / path->last->strength > kFaintestStart; };
+    const auto belongs = [&](const Node* node) {
+      return node && node->strength / path->last->strength > kFaintestStart;
+    };
     for (const Node* node = path->last.get(); belongs(node); node = node->before.get()) {
       *node->taken = true;
       links.push_back({next_track_, node->step, node->index});
     }
     std::reverse(links.begin() + first_link, links.end());
-    tracks_.push_back({path->motion, kMissCost * double(std::min(options_.max_gap, path->last->length) + 1), path->strength, 0, nullptr, next_track_++});
+    tracks_.push_back({path->motion, kMissCost * double(std::min(options_.max_gap, path->last->length) + 1),
+                       path->strength, 0, nullptr, next_track_++});
   }
   erase_where(paths_, [&](const Path& path) {
     return path.misses >= kPathGap || path.score <= 0 || path.last->length + kPathGap > options_.max_path ||

@@ -39,8 +39,8 @@ class Linker {
 
   // `camera` maps the last step's pixels to these, `frames` have passed since, and `slack` is the doubt about the
   // camera. The links of one track come in order, those of a new track from its start.
-  std::vector<Link> advance(const std::vector<Candidate>& candidates, const std::array<double, 9>& camera, double frames,
-                            double slack);
+  std::vector<Link> advance(const std::vector<Candidate>& candidates, const std::array<double, 9>& camera,
+                            double frames, double slack);
 
   std::vector<std::int64_t> live_tracks() const;
 

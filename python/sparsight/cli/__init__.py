@@ -1,22 +1,21 @@
 """The command line: argument parsing and printing, nothing else."""
 
+import logging
 import os
 import sys
 
-from sparsight.errors import InputError
+from sparsight.errors import InputError, describe_error
 
 
 def main() -> None:
     # These pools belong to the whole process, which is ours here. `--threads` is then the only bound.
     for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ[variable] = "1"
+    os.environ["OPENCV_LOG_LEVEL"] = "OFF"  # What goes wrong is said once, by us.
+    logging.getLogger("tifffile").disabled = True
     from sparsight.cli.commands import app
 
     try:
         app(prog_name="sparsight")
-    except (InputError, ImportError) as error:
-        sys.exit(f"sparsight: {error}")
-    except OSError as error:
-        sys.exit(f"sparsight: {error.filename or 'the result cannot be written'}: {error.strerror or error}")
-    except MemoryError:
-        sys.exit("sparsight: out of memory; use a shorter --window or fewer --threads")
+    except (InputError, ImportError, OSError, MemoryError) as error:
+        sys.exit(f"sparsight: {describe_error(error)}")

@@ -13,15 +13,22 @@ from sparsight.cli.shared import (
     Output,
     Overwrite,
     Threads,
+    batch_options,
     detect_options,
     job_options,
     query_options,
     segment_options,
     taking,
 )
+from sparsight.errors import require
 from sparsight.methods import parse_assignments
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+batch_app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Run a job on many recordings.")
+app.add_typer(batch_app, name="batch")
+Recordings = Annotated[list[str], Argument(metavar="INPUT...", help="Each is a recording of its own.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -129,3 +136,28 @@ def compare(
         )
     print_warnings(comparison.warnings)
     print(*(table.markdown() for table in summary_tables(comparison)), f"See {output / 'report.html'}", sep="")
+
+
+@batch_app.command("detect")
+@taking(batch_options, job_options, detect_options, query_options)
+def batch_detect(inputs: Recordings, output: Output, **options: Any) -> None:
+    """Run detect on each recording."""
+    _run_batch("detect", inputs, output, options)
+
+
+@batch_app.command("segment")
+@taking(batch_options, job_options, segment_options, query_options)
+def batch_segment(inputs: Recordings, output: Output, **options: Any) -> None:
+    """Run segment on each recording."""
+    _run_batch("segment", inputs, output, options)
+
+
+def _run_batch(job: str, inputs: list[str], output: Path, options: dict[str, Any]) -> None:
+    from sparsight.batches import batch
+
+    options["parameters"] = parse_assignments(options["parameters"] or [])
+    with progress_bar("parts") as progress:
+        failed = [row for row in batch(job, inputs, output, progress=progress, **options) if row.status != "done"]
+    print_warnings(row.message for row in failed)
+    require(not failed, f"{len(failed)} of {len(inputs)} recordings failed; see {output / 'batch.csv'}")
+    print(f"{len(inputs)} recordings are done; see {output / 'batch.csv'}")

@@ -23,6 +23,10 @@ def job_options(
     threads: Threads = None,
     video: Annotated[bool, Option("--video", help="Write overlay.mp4.")] = False,
     overwrite: Overwrite = False,
+    resume: Annotated[bool, Option("--resume", help="Go on with a run that was interrupted.")] = False,
+    part: Annotated[int | None, Option(help="A long recording is taken in parts of about this many frames.")] = None,
+    salvage: Annotated[bool, Option("--salvage", help="Use what can be read of damaged footage.")] = False,
+    memory: Annotated[_Number, Option(help="The limit, in gigabytes.")] = None,
     fps: Annotated[_Number, Option(help="The frame rate, in place of any timestamps.")] = None,
     start: Annotated[str | None, Option(help="Seconds (90), a time (1:30) or a frame (2700f).")] = None,
     end: Annotated[str | None, Option(help="The same; the frame there is left out.")] = None,
@@ -94,4 +98,10 @@ def segment_options(
     motion: Annotated[str | None, Option(help="'none', 'translation', 'affine' or 'homography'.")] = None,
     norm: Annotated[str | None, Option(help="Of the tree's groups: 'l2' or 'max'.")] = None,
     shadows: Annotated[bool | None, Option(help="Take soft shadows for background.")] = None,
+) -> None: ...
+
+
+def batch_options(
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Of a Dask scheduler.")] = None,
+    workers: Annotated[int | None, Option(help="Local processes. By default, one for each core.")] = None,
 ) -> None: ...

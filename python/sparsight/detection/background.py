@@ -12,7 +12,7 @@ from sparsight.detection.canvas import Canvas, Placement
 from sparsight.detection.sensor import MAD_TO_SIGMA, Pattern, find_pattern, match_light, remove_stripes
 from sparsight.detection.setting import Setting
 from sparsight.io.pixels import quantum_of, sample_values
-from sparsight.registration.geometry import resample
+from sparsight.registration.geometry import resample, warp
 from sparsight.rpca import tensor_rpca
 
 _LEAST_SAMPLES = 3
@@ -54,6 +54,10 @@ class _Aligner:
         else:
             resample(
                 self.pattern.removed_from(image) if self.pattern else image, placement.to_frame, out.shape, _EDGE, out
+            )
+        if (missing := placement.shot.frame.missing) is not None:
+            out[warp(missing.view(np.uint8), placement.to_frame, out.shape, interpolation=cv2.INTER_NEAREST) > 0] = (
+                np.nan
             )
         if base is not None:
             match_light(out, base)

@@ -1,19 +1,10 @@
 """Runs the tensor solver over an aligned stack, a band of rows at a time (LSTT Section 2.2)."""
 
 from collections.abc import Callable
-from typing import NamedTuple
-
-import numpy as np
 
 from sparsight.arrays import Floats
 from sparsight.rpca import tensor_rpca
 from sparsight.threads import Workers
-
-
-class Decomposition(NamedTuple):
-    low_rank: Floats  # Both (frames, rows, columns).
-    sparse: Floats
-    unconverged: int  # Bands.
 
 
 def band_tensor(stack: Floats, top: int, rows: int) -> Floats:
@@ -29,17 +20,21 @@ def for_each_band(height: int, band: int, workers: Workers, solve: Callable[[int
     return sum(workers.map(lambda first: solve(max(min(first, height - band), 0), first), range(0, height, band)))
 
 
-def decompose(stack: Floats, band: int, weight: float, workers: Workers) -> Decomposition:
-    """Algorithm 1, with `weight` times the lambda of Eq. 25."""
-    low_rank, sparse = np.empty_like(stack), np.empty_like(stack)
+def decompose(stack: Floats, low_rank: Floats | None, band: int, weight: float, workers: Workers) -> int:
+    """Algorithm 1, with `weight` times the lambda of Eq. 25. The stack becomes its sparse part.
+
+    Returns how many bands ran out of iterations.
+    """
+    last = band_tensor(stack, max(stack.shape[1] - band, 0), band).copy()  # The band before it may overwrite its top.
 
     def solve(top: int, first_new: int) -> bool:
-        x = band_tensor(stack, top, band)
+        x = last if top < first_new else band_tensor(stack, top, band)
         result = tensor_rpca(
             x, preset="paper", sparsity_weight=weight / (max(x.shape[:2]) * x.shape[2]) ** 0.5, threads=1
         )
-        band_tensor(low_rank, first_new, band)[...] = result.low_rank[..., first_new - top :]
-        band_tensor(sparse, first_new, band)[...] = result.sparse[..., first_new - top :]
+        band_tensor(stack, first_new, band)[...] = result.sparse[..., first_new - top :]
+        if low_rank is not None:
+            band_tensor(low_rank, first_new, band)[...] = result.low_rank[..., first_new - top :]
         return not result.converged
 
-    return Decomposition(low_rank, sparse, for_each_band(stack.shape[1] * bool(stack.size), band, workers, solve))
+    return for_each_band(stack.shape[1] * bool(stack.size), band, workers, solve)

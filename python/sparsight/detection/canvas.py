@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsight.arrays import Floats
+from sparsight.arrays import Array, Floats
+from sparsight.detection.options import FEWEST_FRAMES, DetectOptions
 from sparsight.io.source import Frame
+from sparsight.memory import frames_within
 from sparsight.registration.camera import Pose
 from sparsight.registration.geometry import largest_shift, translation, union_box
 from sparsight.registration.stream import Placed
@@ -15,7 +17,7 @@ from sparsight.registration.stream import Placed
 _LONGEST_FREEZE = 50  # Repeats, after which one counts as a frame of its own, so that the stream keeps moving.
 _SAMPLES = 40
 _SHORTEST = 12  # Frames.
-_WINDOW_PIXELS, _SPAN_PIXELS = 20_000_000, 120_000_000
+_WINDOW_BYTES = 32  # For each pixel of each frame.
 # As shares of the frame's shorter side: how far the camera may move in a window, and away from it for samples.
 _WINDOW_TRAVEL, _SAMPLE_TRAVEL, _MOST_TRAVEL = 0.6, 0.3, 1.5
 _STILL_PIXELS = 0.5
@@ -55,10 +57,16 @@ def group_repeats(stream: Iterable[Placed]) -> Iterator[Shot]:
         yield shot
 
 
-def affordable(window: int, span: int, pixels: int) -> tuple[int, int]:
-    """The window and the span, shortened for large frames so that memory stays bounded."""
-    window = min(window, max(_WINDOW_PIXELS // pixels, _SHORTEST))
-    return window, max(min(span, _SPAN_PIXELS // pixels), window)
+def affordable(options: DetectOptions, pixels: Array, kept_images: int) -> tuple[int, int]:
+    """The window and the span, shortened where large frames would not fit in memory."""
+    # A window holds about six float copies of a canvas that may be larger than the frame. Raw frames wait in two queues.
+    window = frames_within(
+        options.memory, _WINDOW_BYTES * pixels.size, 0.62, min(_SHORTEST, options.window), pixels.shape
+    )
+    span = frames_within(
+        options.memory, 2 * pixels.nbytes + 4 * kept_images * pixels.size, 0.33, FEWEST_FRAMES, pixels.shape
+    )
+    return min(window, options.window), max(min(span, options.span), min(window, options.window))
 
 
 def cut_canvases(shots: Iterable[Shot], window: int, span: int) -> Iterator[Canvas]:

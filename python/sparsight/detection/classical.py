@@ -31,6 +31,7 @@ def detect_by_method(frames: Iterable[Frame], method: ScoreMethod, setting: Sett
 
 
 def from_scores(frame: Frame, scores: Floats, threshold: float, images: Iterable[str]) -> FrameDetections:
+    scores = scores if frame.missing is None else np.where(frame.missing, 0, scores)
     mask = relative_mask(scores, threshold)
     # Plain centroids, as the field's scorers take them.
     blobs = find_blobs(mask, scores, np.eye(3), weighted=False)

@@ -11,7 +11,8 @@ from sparsight.drawing import Display, mark_tracks
 from sparsight.io.frame_table import frame_row
 from sparsight.io.frames import Source
 from sparsight.io.masks import ImageWriter
-from sparsight.io.results import ResultFolder, read_record
+from sparsight.io.results import ResultFolder
+from sparsight.parts import run_to_folder
 from sparsight.run import Progress
 from sparsight.tracking.folder import Recorder, take_extras
 from sparsight.tracking.observations import Observations, rows_from
@@ -36,9 +37,15 @@ def detect(
     return DetectionResult(detections, poses, stream.run, Observations(rows_from(detections), frames))
 
 
-def detect_to_folder(
+def detect_to_folder(source: Source, output: str | os.PathLike[str], **options: Any) -> dict[str, Any]:
+    """What `sparsight detect` does, with its options as keywords. Returns what run.json holds."""
+    return run_to_folder(write_detections, source, output, options)
+
+
+def write_detections(
     source: Source,
-    output: str | os.PathLike[str],
+    output: Path,
+    own: range | None,
     *,
     masks: bool = False,
     scores: bool = False,
@@ -46,13 +53,13 @@ def detect_to_folder(
     overwrite: bool = False,
     progress: Progress | None = None,
     **options: Any,
-) -> dict[str, Any]:
-    """What `sparsight detect` does. `options` are those of `detect` and of `count`. Returns what run.json holds."""
+) -> None:
+    """The whole footage, or the part of it that `own` names."""
     query, extras = take_query(options), take_extras(options)
     stream = detect_stream(source, images=["mask"] * masks + ["scores"] * scores, **options)
-    with ResultFolder(Path(output), overwrite) as folder:
-        recorder = Recorder(folder, "detect", Detection._fields, query, extras, stream.source)
-        writer, display = ImageWriter(folder, stream.source), Display()
+    with ResultFolder(output, overwrite) as folder:
+        recorder = Recorder(folder, "detect", Detection._fields, query, extras, stream.source, own)
+        writer, display = ImageWriter(folder, stream.source, own), Display()
         overlay = folder.video("overlay.mp4", stream.source.fps) if video else None
         for each in stream.reporting(progress):
             with stream.stopwatch.stage("write"):
@@ -64,4 +71,3 @@ def detect_to_folder(
                 if overlay:
                     overlay.write(mark_tracks(display(each.frame.pixels), recorder.marks(each.detections)))
         recorder.finish(asdict(stream.run))
-    return read_record(Path(output))

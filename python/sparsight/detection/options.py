@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from sparsight.errors import require, require_choice
+from sparsight.memory import USUAL_GB
 
 FEWEST_FRAMES = 3
 
@@ -10,6 +11,7 @@ FEWEST_FRAMES = 3
 @dataclass(frozen=True)
 class DetectOptions:
     method: str = "lstt"  # Or a comparison method, which takes `threshold` alone of these.
+    memory: float = USUAL_GB
     decision: str = "tracks"  # Or "relative": the paper's crop, Algorithm 1 and Eq. 19.
     window: int = 100  # L: the most frames in one tensor.
     band: int = 10  # r: image rows in one tensor.
@@ -30,6 +32,7 @@ class DetectOptions:
     large_spots: bool = True
 
     def __post_init__(self) -> None:
+        require(0 < self.memory < 1e6, f"memory must be a positive number of gigabytes, not {self.memory}")
         require_choice("decision", self.decision, ("tracks", "relative"))
         require(self.window >= FEWEST_FRAMES, f"window must be at least {FEWEST_FRAMES} frames, not {self.window}")
         require(self.band >= 1, f"band must be at least 1 row, not {self.band}")

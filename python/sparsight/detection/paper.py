@@ -1,6 +1,7 @@
 """The LSTT paper's detector: crop to the common area, Algorithm 1, and Eq. 19."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import cv2
 import numpy as np
@@ -11,13 +12,24 @@ from sparsight.detection.blobs import detection_of, find_blobs, relative_mask
 from sparsight.detection.crop import Window, cut_windows
 from sparsight.detection.results import FrameDetections
 from sparsight.detection.setting import Setting
+from sparsight.memory import frames_within
 from sparsight.registration.geometry import warp
 from sparsight.registration.stream import Placed
 
 
 def detect_by_threshold(stream: Iterable[Placed], setting: Setting) -> Iterator[FrameDetections]:
-    for window in cut_windows(stream, setting.options.window):
-        yield from _analyse(window, setting)
+    stream = iter(stream)
+    first = next(stream)
+    pixels, window = first.frame.pixels, setting.options.window
+    frames_within(
+        setting.options.memory,
+        pixels.nbytes + (4 + 4 * ("background" in setting.images)) * pixels.size,
+        0.8,
+        window,
+        pixels.shape,
+    )
+    for each in cut_windows(chain([first], stream), window):
+        yield from _analyse(each, setting)
 
 
 def _analyse(window: Window, setting: Setting) -> Iterator[FrameDetections]:
@@ -26,14 +38,19 @@ def _analyse(window: Window, setting: Setting) -> Iterator[FrameDetections]:
         is_deep = window.members[0].frame.pixels.dtype != np.uint8 and stack.size
         gain, offset = _to_grey_levels(stack) if is_deep else (1.0, 0.0)
     with setting.stopwatch.stage("decompose"):
-        parts = decompose(stack, setting.options.band, setting.options.weight, setting.workers)
-    if parts.unconverged:
+        low_rank = np.empty_like(stack) if "background" in setting.images else None
+        unconverged = decompose(stack, low_rank, setting.options.band, setting.options.weight, setting.workers)
+    if unconverged:
         setting.warn("the solver ran out of iterations on some bands")
     for position in window.wanted:
         frame, pose = window.members[position]
-        target, to_frame = np.maximum(parts.sparse[position], 0), window.stack_to_frame(position)
+        target, to_frame = np.maximum(stack[position], 0), window.stack_to_frame(position)
+        if frame.missing is not None and target.size:
+            target[warp(frame.missing.view(np.uint8), to_frame, target.shape, interpolation=cv2.INTER_NEAREST) > 0] = 0
         mask = relative_mask(target, setting.options.threshold)
-        aligned = {"scores": target, "target": target, "mask": mask, "background": parts.low_rank[position]}
+        aligned = {"scores": target, "target": target, "mask": mask}
+        if low_rank is not None:
+            aligned["background"] = low_rank[position]
         images = {name: _in_frame(name, aligned[name], to_frame, frame.pixels.shape) for name in setting.images}
         if "background" in images:
             images["background"] = images["background"] * gain + offset

@@ -36,7 +36,7 @@ class _Analysed(NamedTuple):
 def detect_by_tracks(stream: Iterable[Placed], setting: Setting) -> Iterator[FrameDetections]:
     options, shots = setting.options, group_repeats(stream)
     first = next(shots)
-    window, span = affordable(options.window, options.span, first.frame.pixels.size)
+    window, span = affordable(options, first.frame.pixels, len(setting.images))
     accept = partial(is_target, sensitivity=options.sensitivity)
     tracker: Tracker[_Analysed] = Tracker(Rules(options.max_speed, _MAX_GAP, _CONFIRM, span, accept))
     for canvas in cut_canvases(chain([first], shots), window, span):

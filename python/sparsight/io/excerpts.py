@@ -3,10 +3,13 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
-from sparsight.errors import InputError, require
+import numpy as np
+
+from sparsight.errors import DamageError, InputError, require
 from sparsight.io.source import FrameSource, Pending, Wanted
 
 
@@ -18,6 +21,8 @@ class Joined(FrameSource):
         self._parts, self.fps = parts, parts[0].fps
         self.count = sum(part.count or 0 for part in parts) if all(part.count for part in parts) else None
         self.warnings = [warning for part in parts for warning in part.warnings]
+        for part in parts:
+            part.warnings = self.warnings
 
     def pending(self, grey: bool) -> Iterator[Pending]:
         return self._run_on(None, grey)
@@ -110,3 +115,27 @@ class Excerpt(FrameSource):
     def _until_end(self, items: Iterator[Pending]) -> Iterator[Pending]:
         timed = (each._replace(time_s=self._time(each.position, each.time_s)) for each in items)
         return takewhile(lambda each: not (self._end and self._end.is_reached(each.position, each.time_s)), timed)
+
+
+class Salvaged(FrameSource):
+    """What can be read of damaged footage. The frames keep their positions, and the gaps go into the warnings."""
+
+    def __init__(self, whole: FrameSource) -> None:
+        super().__init__(whole.name)
+        self.whole, self.count, self.fps, self.warnings = whole, whole.count, whole.fps, whole.warnings
+
+    def pending(self, grey: bool) -> Iterator[Pending]:
+        position = -1
+        try:
+            for each in self.whole.pending(grey):
+                position = each.position
+                try:
+                    yield each._replace(load=partial(np.asarray, each.load()))
+                except DamageError as error:
+                    self._note(f"frame {position} is left out: {error.args[0]}")
+        except DamageError as error:
+            self._note(f"frames from {position + 1} on are left out: {error.args[0]}")
+
+    def _note(self, gap: str) -> None:
+        if gap not in self.warnings:
+            self.warnings.append(gap)

@@ -9,14 +9,14 @@ from typing import Any, cast
 from numpy.typing import ArrayLike
 
 from sparsight.errors import InputError, require
-from sparsight.io.excerpts import Excerpt, Joined, Moment
+from sparsight.io.excerpts import Excerpt, Joined, Moment, Salvaged
 from sparsight.io.images import IMAGE_SUFFIXES, ImageSequence, image_files
 from sparsight.io.source import FrameSource
-from sparsight.io.stacks import TIFF_SUFFIXES, ArrayFrames, TiffStack, open_npy
+from sparsight.io.stacks import TIFF_SUFFIXES, ArrayFrames, NpyStack, TiffStack
 
 PathLike = str | os.PathLike[str]
 Source = PathLike | FrameSource | Iterable[ArrayLike] | Sequence[PathLike]
-READING_OPTIONS = ("bgr", "fps", "start", "end")
+READING_OPTIONS = ("bgr", "fps", "start", "end", "salvage")
 VIDEO_SUFFIXES = {".mp4", ".avi", ".mkv", ".mov", ".m4v", ".mts", ".ts", ".webm", ".wmv"}
 
 
@@ -27,14 +27,16 @@ def open_frames(
     fps: float | None = None,
     start: float | str | None = None,
     end: float | str | None = None,
+    salvage: bool = False,
 ) -> FrameSource:
     """A video, a folder or glob of images, a TIFF or .npy stack, a (T, H, W[, 3]) array, or an iterable of frames.
     Several paths, or a folder or glob of videos, are joined as one recording.
 
     Iterating over the result gives `Frame`s. `bgr` says that the arrays are in OpenCV's colour order. `fps` gives the
     frames their times, in place of any timestamps. `start` and `end` are seconds, "h:mm:ss", or frames such as "200f".
+    `salvage` passes over what is damaged or cut off, and lists it in the source's `warnings`.
     """
-    whole = _open(source, bgr)
+    whole = _open(source, bgr, salvage)
     if fps is None and start is None and end is None:
         return whole
     first, last = (
@@ -59,7 +61,7 @@ def paths_of(source: Source) -> list[str]:
     return []
 
 
-def _open(source: Source, bgr: bool) -> FrameSource:
+def _open(source: Source, bgr: bool, salvage: bool) -> FrameSource:
     if isinstance(source, FrameSource):
         return source
     if not paths_of(source):
@@ -68,32 +70,32 @@ def _open(source: Source, bgr: bool) -> FrameSource:
     paths = [
         Path(cast(PathLike, part)).expanduser() for part in (source if isinstance(source, list | tuple) else [source])
     ]
+    parts: list[FrameSource]
     if len(paths) > 1 and all(path.suffix.lower() in IMAGE_SUFFIXES - TIFF_SUFFIXES for path in paths):
-        return ImageSequence(str(paths[0].parent), paths)  # A glob that the shell has expanded.
-    return _joined([_open_path(path, bgr) for path in paths])
-
-
-def _joined(parts: Sequence[FrameSource]) -> FrameSource:
+        parts = [ImageSequence(str(paths[0].parent), paths)]  # A glob that the shell has expanded.
+    else:
+        parts = [part for path in paths for part in _open_path(path, bgr)]
+    parts = [Salvaged(part) if salvage else part for part in parts]
     return parts[0] if len(parts) == 1 else Joined(parts)
 
 
-def _open_path(path: Path, bgr: bool) -> FrameSource:
+def _open_path(path: Path, bgr: bool) -> list[FrameSource]:
     if path.is_file():
-        return _open_file(path, bgr)
+        return [_open_file(path, bgr)]
     # Path.glob takes no absolute pattern.
     members = list(path.iterdir() if path.is_dir() else map(Path, glob.glob(str(path))))  # noqa: PTH207
     require(members or path.is_dir(), f"{path} does not exist; give a video, a folder or glob of images, or a stack")
     videos = [each for each in image_files(members, VIDEO_SUFFIXES) if each.suffix.lower() in VIDEO_SUFFIXES]
     # A picture or two beside the videos is a thumbnail, and a video beside many pictures is a preview.
     if videos and len(image_files(members)) <= 2 * len(videos):
-        return _joined([_open_file(video, bgr) for video in videos])
-    return ImageSequence(str(path), members)
+        return [_open_file(video, bgr) for video in videos]
+    return [ImageSequence(str(path), members)]
 
 
 def _open_file(path: Path, bgr: bool) -> FrameSource:
     suffix = path.suffix.lower()
     if suffix == ".npy":
-        return open_npy(path, bgr)
+        return NpyStack(path, bgr)
     if suffix in TIFF_SUFFIXES:
         return TiffStack(path)
     if suffix in IMAGE_SUFFIXES:

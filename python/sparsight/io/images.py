@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from sparsight.arrays import Array
-from sparsight.errors import InputError, require
-from sparsight.io.pixels import as_pixels
+from sparsight.errors import DamageError, require
+from sparsight.io.pixels import as_pixels, require_frame_size
 from sparsight.io.source import FrameSource, Pending
 from sparsight.io.stacks import TIFF_SUFFIXES, TiffStack
 
@@ -24,10 +24,21 @@ def read_image(path: Path) -> Array:
         return TiffStack(path).only_frame()
     # OpenCV's own file reading fails on non-ASCII paths on Windows, and its default flags drop bits.
     data = np.fromfile(path, np.uint8)
-    image = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR) if data.size else None
+    image = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR) if _is_whole(data.tobytes(), path) else None
     if image is None:
-        raise InputError(f"{path} cannot be read as an image: it is damaged or cut off; replace or remove it")
+        raise DamageError(f"{path} cannot be read as an image: it is damaged or cut off")
     return as_pixels(image, str(path), bgr=True)
+
+
+def _is_whole(data: bytes, path: Path) -> bool:
+    """Checked first, as the decoders would paint the rest of a JPEG grey, and allocate whatever size a PNG claims."""
+    if data.startswith(b"\x89PNG"):
+        is_whole = b"IEND" in data[-1024:]
+        if is_whole:
+            require_frame_size(int.from_bytes(data[20:24]), int.from_bytes(data[16:20]), str(path))
+        return is_whole
+    # The end marker must follow the last scan; an embedded thumbnail has one of its own before that.
+    return data.rfind(b"\xff\xd9") > data.rfind(b"\xff\xda") if data.startswith(b"\xff\xd8") else bool(data)
 
 
 def encode_png(pixels: Array) -> bytes:

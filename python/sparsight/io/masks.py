@@ -3,17 +3,19 @@
 import cv2
 import numpy as np
 
-from sparsight.arrays import Floats, Mask
-from sparsight.io.excerpts import Excerpt
-from sparsight.io.images import ImageSequence, encode_png, frame_numbers
+from sparsight.arrays import Array, Floats, Mask
+from sparsight.io.excerpts import Excerpt, Salvaged
+from sparsight.io.images import ImageSequence, frame_numbers
 from sparsight.io.results import ResultFolder
 from sparsight.io.source import Frame, FrameSource
 
 
 class ImageWriter:
-    def __init__(self, folder: ResultFolder, source: FrameSource) -> None:
-        self._folder = folder
-        whole = source.whole if isinstance(source, Excerpt) else source
+    def __init__(self, folder: ResultFolder, source: FrameSource, own: range | None) -> None:
+        self._folder, self._own = folder, own
+        whole = source
+        while isinstance(whole, Excerpt | Salvaged):
+            whole = whole.whole
         names = (
             {position: path.name for position, path in enumerate(whole.paths)}
             if isinstance(whole, ImageSequence)
@@ -22,12 +24,12 @@ class ImageWriter:
         self._numbers = {position: number for number, position in frame_numbers(names).items()}
 
     def write_mask(self, frame: Frame, mask: Mask) -> None:
-        self._folder.file(f"masks/bin{self._number(frame)}.png").write_bytes(encode_png(mask * np.uint8(255)))
+        self._write("masks/bin", ".png", frame, mask * np.uint8(255))
 
     def write_scores(self, frame: Frame, scores: Floats) -> None:
-        self._folder.file(f"scores/score{self._number(frame)}.tif").write_bytes(
-            cv2.imencode(".tif", scores)[1].tobytes()
-        )
+        self._write("scores/score", ".tif", frame, scores)
 
-    def _number(self, frame: Frame) -> str:
-        return f"{self._numbers.get(frame.index, frame.index):06d}"
+    def _write(self, prefix: str, suffix: str, frame: Frame, image: Array) -> None:
+        if self._own is None or frame.index in self._own:
+            number = self._numbers.get(frame.index, frame.index)
+            self._folder.file(f"{prefix}{number:06d}{suffix}").write_bytes(cv2.imencode(suffix, image)[1].tobytes())

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -52,9 +52,12 @@ class ResultFolder:
         self._stage.mkdir(parents=True)
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        if isinstance(error, OSError) and error.filename is None:
+            error.filename = self.path  # A full disk is reported with no name.
         try:
-            self._open.close()
+            with suppress(OSError) if error else nullcontext():  # Closing would only fail in the same way again.
+                self._open.close()
         finally:
             shutil.rmtree(self._stage)
             if self._made_folder and not any(self.path.iterdir()):
@@ -98,7 +101,7 @@ class ResultFolder:
         whole = {**record, "format": FORMAT_VERSION, "files": sorted(kept.union(self._files))}
         self.file(RECORD).write_text(json.dumps(whole, indent=2) + "\n")
         inside = self.path.resolve()
-        for name in sorted(self._replaced - kept, key=lambda name: name != RECORD):
+        for name in sorted(self._replaced - kept - ({RECORD} if kept else set()), key=lambda name: name != RECORD):
             if (self.path / name).parent.resolve().is_relative_to(inside):
                 (self.path / name).unlink(missing_ok=True)
         for name in self._files:

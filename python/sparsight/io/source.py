@@ -2,13 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
-
-from sparsight.arrays import Array
+from sparsight.arrays import Array, Mask
 from sparsight.errors import require
+from sparsight.io.gaps import fill_gaps
 from sparsight.io.pixels import to_grey
 from sparsight.threads import Workers
 
@@ -19,6 +18,7 @@ class Frame:
     source: str  # The name of the file that holds it; empty for an array.
     time_s: float | None  # Since the input began. None if it has no timestamps and no rate was given.
     pixels: Array
+    missing: Mask | None = None  # Where the input had patches of NaN. The pixels there are filled in from round about.
 
 
 class Pending(NamedTuple):
@@ -63,16 +63,17 @@ class FrameSource(ABC):
         """Loads and checks pending frames."""
 
         def decode(item: Pending) -> Frame:
-            frame = Frame(item.position, item.source, item.time_s, to_grey(item.load()) if grey else item.load())
-            finite = frame.pixels.dtype.kind != "f" or np.isfinite(frame.pixels).all()
-            require(finite, f"{self._describe(frame)} holds NaN or infinite values; replace them")
-            return frame
+            return Frame(
+                item.position, item.source, item.time_s, *fill_gaps(to_grey(item.load()) if grey else item.load())
+            )
 
-        first = None
+        first = last = None
         for frame in workers.map(decode, items):
             first = first or frame
             self._require_alike(frame, first)
-            yield frame
+            if last and frame.missing is not None and frame.missing.all():
+                frame = replace(frame, pixels=last.pixels)  # Zeros would upset the scale of data in kelvin.
+            yield (last := frame)
         require(first, f"{self.name} holds no frames")
 
     def _describe(self, frame: Frame) -> str:

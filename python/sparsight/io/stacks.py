@@ -1,5 +1,7 @@
 """Frames held in one array: in memory, in a .npy file, or in a TIFF of many pages."""
 
+import math
+import struct
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from functools import partial
@@ -10,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sparsight.arrays import Array
-from sparsight.errors import InputError, require
+from sparsight.errors import DamageError, InputError, require
 from sparsight.io.pixels import as_pixels, require_frame_size
 from sparsight.io.source import FrameSource, Pending
 
@@ -39,12 +41,36 @@ class ArrayFrames(FrameSource):
             )
 
 
-def open_npy(path: Path, bgr: bool) -> FrameSource:
-    try:
-        stack = np.lib.format.open_memmap(path, "r")
-    except ValueError as error:
-        raise InputError(f"{path} is no whole .npy array of numbers ({error}); save it with numpy.save") from None
-    return ArrayFrames(stack, bgr, str(path), path.name)
+class NpyStack(ArrayFrames):
+    """Mapped afresh for each frame, or all that has been read would stay in the process's memory."""
+
+    def __init__(self, path: Path, bgr: bool) -> None:
+        try:
+            with path.open("rb") as file:
+                version = np.lib.format.read_magic(file)
+                read = np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
+                self._shape, self._is_fortran, self._dtype = read(file)
+                self._offset = file.tell()
+        except ValueError as error:
+            raise InputError(f"{path} is no .npy array ({error}); save it with numpy.save") from None
+        require(self._dtype.kind in "biuf", f"{path} must hold real numbers, not {self._dtype}")
+        super().__init__(np.broadcast_to(0, self._shape), bgr, str(path), path.name)
+        self._path = path
+
+    def pending(self, grey: bool) -> Iterator[Pending]:
+        frame_bytes = max(math.prod(self._shape[1:]) * self._dtype.itemsize, 1)
+        held = min((self._path.stat().st_size - self._offset) // frame_bytes, self._shape[0])
+        if held == self._shape[0] or not self._is_fortran:
+            yield from (Pending(index, self._source, None, partial(self._load, index, held)) for index in range(held))
+        if held < self._shape[0]:
+            raise DamageError(f"{self.name} is cut off: it holds {held} of {self._shape[0]} frames")
+
+    def _load(self, index: int, held: int) -> Array:
+        require_frame_size(self._shape[1], self._shape[2], self.name)
+        stack = np.memmap(
+            self._path, self._dtype, "r", self._offset, (held, *self._shape[1:]), "F" if self._is_fortran else "C"
+        )
+        return as_pixels(np.array(stack[index]), self.name, bgr=self._bgr)
 
 
 class TiffStack(FrameSource):
@@ -55,10 +81,17 @@ class TiffStack(FrameSource):
             first = tiff.pages.first
             require_frame_size(first.imagelength, first.imagewidth, self.name)
             self.count = len(tiff.pages)
+            stated = (tiff.imagej_metadata or {}).get("images", 0)
             # ImageJ writes a large stack as one page, with the other frames following its data.
-            self._offset = first.dataoffsets[0] if self.count == 1 and tiff.series[0].is_truncated else None
-            if self._offset is not None:
-                self.count = tiff.series[0].size // first.size
+            is_contiguous = self.count == 1 and (stated > 1 or tiff.series[0].is_truncated)
+            self._offset = first.dataoffsets[0] if is_contiguous else None
+            if is_contiguous:
+                self.count = stated or tiff.series[0].size // first.size
+            # In a whole file, the last page points to no next one.
+            tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
+            self._is_cut = not is_contiguous and tiff.filehandle.read(tiff.tiff.offsetsize) != bytes(
+                tiff.tiff.offsetsize
+            )
 
     def only_frame(self) -> Array:
         require(self.count == 1, f"{self.name} holds {self.count} frames; give it as the input itself")
@@ -79,6 +112,8 @@ class TiffStack(FrameSource):
                 if page.colormap is not None and not tiff.is_imagej:  # ImageJ's is a display setting.
                     image = (page.colormap.T >> 8).astype(np.uint8)[image]
                 yield Pending(index, self._path.name, None, partial(as_pixels, image, self.name))
+        if self._is_cut:
+            raise DamageError(f"{self.name} is cut off after {self.count} pages")
 
     @contextmanager
     def _open(self) -> Iterator["tifffile.TiffFile"]:
@@ -89,5 +124,5 @@ class TiffStack(FrameSource):
                 yield tiff
         except InputError:
             raise
-        except (ValueError, IndexError, RuntimeError) as error:
-            raise InputError(f"{self.name} cannot be read as a TIFF ({error}); it is damaged or cut off") from None
+        except (ValueError, IndexError, RuntimeError, struct.error) as error:
+            raise DamageError(f"{self.name} cannot be read as a TIFF ({error}); it is damaged or cut off") from None

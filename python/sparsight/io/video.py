@@ -12,7 +12,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from sparsight.arrays import Array
-from sparsight.errors import InputError, require
+from sparsight.errors import DamageError, InputError, require
 from sparsight.io.pixels import as_pixels, require_frame_size
 from sparsight.io.source import FrameSource, Pending, Wanted
 
@@ -44,12 +44,16 @@ class VideoFile(FrameSource):
         with self._open() as (container, stream):
             stamps = [packet.pts for packet in container.demux(stream) if packet.size and not packet.is_discard]
             tick = float(stream.time_base or 0)
-        known = sorted({stamp for stamp in stamps if stamp is not None})
-        if len(known) < len(stamps) or not tick:
+            known = sorted({stamp for stamp in stamps if stamp is not None})
+            if known and len(known) == len(stamps):
+                self._require_whole(container, stream, len(known), (2 * known[-1] - known[-2:][0]) * tick)
+        if not 0 < len(known) == len(stamps) or not tick:
             yield from super().pending_among(wanted, grey)
             return
         places = {stamp: (position, (stamp - known[0]) * tick) for position, stamp in enumerate(known)}
         places = {stamp: place for stamp, place in places.items() if wanted(*place)}
+        if not places:
+            return
         converter = VideoReformatter()
         with self._open() as (container, stream):
             for frame in _decode_groups(container, stream, places.keys()):
@@ -59,7 +63,8 @@ class VideoFile(FrameSource):
     def _pending_frame(
         self, frame: av.VideoFrame, position: int, time: float | None, grey: bool, converter: VideoReformatter
     ) -> Pending:
-        require(not frame.is_corrupt, f"{self.name} is damaged at frame {position}")
+        if frame.is_corrupt:
+            raise DamageError(f"{self.name} is damaged at frame {position}")
         upright = np.rot90(_pixels_of(frame, grey, converter), round(frame.rotation / 90))
         return Pending(position, self._path.name, time, partial(as_pixels, upright, self.name))
 
@@ -76,10 +81,12 @@ class VideoFile(FrameSource):
         else:  # The container's own duration may be that of a longer sound track.
             stated = (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0
         is_short = count != stream.frames and time < stated - max(3 / self.fps, 0.02 * stated)
-        require(not is_short, f"{self.name} is cut off: it ends at {time:.1f} s of {stated:.1f} s")
+        if is_short:
+            raise DamageError(f"{self.name} is cut off: it ends at {time:.1f} s of {stated:.1f} s")
 
     @contextmanager
     def _open(self) -> Iterator[tuple[av.container.InputContainer, av.VideoStream]]:
+        kind = InputError
         try:
             # An absolute path is never taken for a URL, and a playlist may name local files only.
             with av.open(
@@ -90,9 +97,10 @@ class VideoFile(FrameSource):
                 stream = file.streams.video[0]
                 require_frame_size(stream.height, stream.width, self.name)
                 stream.codec_context.thread_count = 1
+                kind = DamageError  # It has opened, so what goes wrong now lies further in.
                 yield file, stream
         except av.FFmpegError as error:
-            raise InputError(f"{self.name} cannot be read as a video: {error.strerror}") from None
+            raise kind(f"{self.name} cannot be read as a video: {error.strerror}") from None
 
 
 def _decode_groups(

@@ -14,8 +14,9 @@ from sparsight.io.frame_table import frame_row
 from sparsight.io.frames import Source
 from sparsight.io.images import encode_png
 from sparsight.io.masks import ImageWriter
-from sparsight.io.results import ResultFolder, read_record
+from sparsight.io.results import ResultFolder
 from sparsight.io.source import Frame
+from sparsight.parts import run_to_folder
 from sparsight.run import Progress
 from sparsight.segmentation.objects import ForegroundObject, Tracked, track_objects
 from sparsight.segmentation.pipeline import Model, SegmentationStream, segment_stream
@@ -50,9 +51,15 @@ def segment(
     return SegmentationResult(np.array(masks), feed.last.clean_background(), feed.last.model, objects, stream.run, seen)
 
 
-def segment_to_folder(
+def segment_to_folder(source: Source, output: str | os.PathLike[str], **options: Any) -> dict[str, Any]:
+    """What `sparsight segment` does, with its options as keywords. Returns what run.json holds."""
+    return run_to_folder(write_segments, source, output, options)
+
+
+def write_segments(
     source: Source,
-    output: str | os.PathLike[str],
+    output: Path,
+    own: range | None,
     *,
     masks: bool = True,
     objects: bool = False,
@@ -61,16 +68,18 @@ def segment_to_folder(
     overwrite: bool = False,
     progress: Progress | None = None,
     **options: Any,
-) -> dict[str, Any]:
-    """What `sparsight segment` does. `options` are those of `segment` and of `count`. Returns what run.json holds."""
+) -> None:
+    """The whole footage, or the part of it that `own` names."""
     query, extras = take_query(options), take_extras(options)
     stream = segment_stream(source, **options)
     objects = objects or not masks or bool(query.record()) or extras != Extras()
-    with ResultFolder(Path(output), overwrite) as folder:
+    with ResultFolder(output, overwrite) as folder:
         recorder = (
-            Recorder(folder, "segment", ForegroundObject._fields, query, extras, stream.source) if objects else None
+            Recorder(folder, "segment", ForegroundObject._fields, query, extras, stream.source, own)
+            if objects
+            else None
         )
-        writer, display, feed = ImageWriter(folder, stream.source), Display(), _Feed(stream, progress)
+        writer, display, feed = ImageWriter(folder, stream.source, own), Display(), _Feed(stream, progress)
         overlay = folder.video("overlay.mp4", stream.source.fps) if video else None
         for frame, mask, found in feed.tracked() if recorder else (Tracked(*pair, []) for pair in feed):
             with stream.stopwatch.stage("write"):
@@ -85,7 +94,6 @@ def segment_to_folder(
         if background:
             _write_background(feed.last, folder)
         (recorder or folder).finish(asdict(stream.run))
-    return read_record(Path(output))
 
 
 class _Feed:

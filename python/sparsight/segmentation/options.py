@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from sparsight.errors import require, require_choice
+from sparsight.memory import USUAL_GB
 from sparsight.registration.camera import MOTIONS
 from sparsight.segmentation.superpixels import DEPTH
 
@@ -13,6 +14,7 @@ _HIGHEST_RANK = 10
 @dataclass(frozen=True)
 class SegmentOptions:
     method: str = "dspss"  # Or a comparison method, which takes `max_speed` alone of these.
+    memory: float = USUAL_GB
     sensitivity: float = 1.0
     max_speed: float = 30.0  # Pixels a frame, for linking objects.
     span: int = 3000  # The frames that one background is drawn from.
@@ -31,6 +33,7 @@ class SegmentOptions:
     outline: bool = True
 
     def __post_init__(self) -> None:
+        require(0 < self.memory < 1e6, f"memory must be a positive number of gigabytes, not {self.memory}")
         require(0 < self.sensitivity <= 100, f"sensitivity must be above 0 and at most 100, not {self.sensitivity}")
         require(0 < self.max_speed <= 1000, f"max_speed must be above 0 and at most 1000, not {self.max_speed}")
         require(self.span >= 3, f"span must be at least 3 frames, not {self.span}")

@@ -19,7 +19,7 @@ from sparsight.segmentation.options import PRESETS, SegmentOptions
 from sparsight.segmentation.paper import fit_alternating
 from sparsight.segmentation.results import FrameSegmentation
 from sparsight.segmentation.robust import fit_robust
-from sparsight.segmentation.sampling import Stretch, plan_stretches, sample_budget
+from sparsight.segmentation.sampling import Stretch, held_frames, plan_stretches, sample_budget
 from sparsight.segmentation.separate import separate
 from sparsight.stream import ResultStream, take_reading
 from sparsight.threads import Workers
@@ -27,7 +27,6 @@ from sparsight.threads import Workers
 Model = BackgroundModel | str | os.PathLike[str]
 
 _FEWEST_FRAMES = 3
-_HELD_FRAMES, _HELD_PIXELS = 500, 60_000_000  # What a source that cannot be read twice may hold back.
 
 
 class SegmentationStream(ResultStream[FrameSegmentation]):
@@ -82,12 +81,12 @@ class SegmentationStream(ResultStream[FrameSegmentation]):
             done = end
 
     def _stretches(self, scout: Iterator[Pending], first: Frame) -> Iterator[Stretch[Pending]]:
-        span, pixels = self.options.span, first.pixels.shape[0] * first.pixels.shape[1]
+        span, budget = self.options.span, sample_budget(self.options, first.pixels)
         if self.source.can_reread:
             length, ahead, first_length = span // 3, span // 3, span - span // 3
         else:
-            length = ahead = first_length = max(min(_HELD_FRAMES, _HELD_PIXELS // pixels, span) // 2, 2)
-        return plan_stretches(scout, span, first_length, length, ahead, sample_budget(pixels))
+            length = ahead = first_length = held_frames(self.options, first.pixels) // 2
+        return plan_stretches(scout, span, first_length, length, ahead, budget)
 
 
 def _fit(
@@ -114,6 +113,6 @@ def fit_background(
     with Workers(threads) as workers:
         pending = frames.pending(False)
         head = list(islice(pending, 1))
-        height, width = next(frames.decode(head, workers)).pixels.shape[:2]
-        [whole] = plan_stretches(chain(head, pending), sys.maxsize, sys.maxsize, 0, 1, sample_budget(height * width))
+        budget = sample_budget(resolved, next(frames.decode(head, workers)).pixels)
+        [whole] = plan_stretches(chain(head, pending), sys.maxsize, sys.maxsize, 0, 1, budget)
         return _fit(frames, whole.samples, resolved, workers)

@@ -23,6 +23,10 @@ class FrameSegmentation:
     model: BackgroundModel | None  # None for a comparison method.
     background: Callable[[], Array] = field(repr=False)  # The frame without its foreground, in the footage's type.
 
+    def __post_init__(self) -> None:
+        if self.frame.missing is not None:
+            self.mask[self.frame.missing] = False
+
     def objects(self) -> list[ForegroundObject]:
         """Without identities; `track_objects` gives those."""
         return find_objects(self.frame, self.mask)

@@ -4,10 +4,14 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
+from sparsight.arrays import Array
+from sparsight.memory import frames_within
+from sparsight.segmentation.options import SegmentOptions
+
 Item = TypeVar("Item")
 
-_MOST_SAMPLES, _FEWEST_SAMPLES = 100, 32
-_SAMPLE_PIXELS = 70_000_000  # In all samples together, unless that would leave too few.
+_MOST_SAMPLES, _FEWEST_SAMPLES, _MOST_HELD = 100, 12, 500
+_WORKING_BYTES = 100  # For each value of a frame: the model, its fit, and the frames under way.
 
 
 class Stretch(NamedTuple, Generic[Item]):
@@ -15,8 +19,19 @@ class Stretch(NamedTuple, Generic[Item]):
     samples: list[tuple[int, Item]]  # With their positions.
 
 
-def sample_budget(pixels: int) -> int:
-    return max(min(_SAMPLE_PIXELS // pixels, _MOST_SAMPLES), _FEWEST_SAMPLES)
+def sample_budget(options: SegmentOptions, pixels: Array) -> int:
+    # A sample is held raw, and for the paper's fit twice more in floats.
+    cost = pixels.nbytes + 8 * pixels.size * (options.fit == "alternating")
+    frames_within(options.memory, _WORKING_BYTES * pixels.size, 0.7, 1, pixels.shape)
+    return min(
+        frames_within(options.memory, cost, 0.2 if options.fit == "robust" else 0.5, _FEWEST_SAMPLES, pixels.shape),
+        _MOST_SAMPLES,
+    )
+
+
+def held_frames(options: SegmentOptions, pixels: Array) -> int:
+    """How many frames a source that cannot be read twice may hold back."""
+    return min(frames_within(options.memory, pixels.nbytes, 0.1, 4, pixels.shape), _MOST_HELD, max(options.span, 4))
 
 
 def plan_stretches(

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from sparsight.arrays import Array, Floats, Mask
 from sparsight.errors import InputError, require
+from sparsight.io.gaps import fill_gaps
 from sparsight.io.levels import measure_levels
 from sparsight.io.pixels import as_pixels
 from sparsight.run import resolve_options
@@ -40,8 +41,7 @@ class BackgroundSubtractor:
     def apply(self, image: ArrayLike, fgmask: Array | None = None, learningRate: float = -1) -> Array:
         """The frame's 0/255 mask. The arguments are OpenCV's: a rate of 0 or more holds for this frame alone."""
         require(image is not None, "the frame is None; has the video ended?")
-        pixels = as_pixels(np.asarray(image), "the frame", bgr=True)
-        require(pixels.dtype.kind != "f" or np.isfinite(pixels).all(), "the frame holds NaN or infinite values")
+        pixels, missing = fill_gaps(as_pixels(np.asarray(image), "the frame", bgr=True))
         rate = _checked(self.learning_rate if learningRate < 0 else learningRate)
         learner = self._learner = self._learner or _Learner(_first_model(pixels), is_mature=False)
         learner.model.require_fits(pixels, "the frame")
@@ -50,7 +50,8 @@ class BackgroundSubtractor:
             learner.learn(separation, rate, self._options.ghosts)
             if rate == 1 or learner.sees_new_view:
                 self._learner = _Learner(_first_model(pixels), is_mature=False)
-        return np.multiply(separation.frame_mask(), np.uint8(255), out=fgmask)
+        mask = separation.frame_mask()
+        return np.multiply(mask if missing is None else mask & ~missing, np.uint8(255), out=fgmask)
 
     @property
     def model(self) -> BackgroundModel:

@@ -25,7 +25,7 @@ from sparsight.tracking.scene import Mosaic, draw_gates, draw_tracks
 from sparsight.tracking.tracks import Track
 
 _TABLES = {"detect": "detections.csv", "segment": "objects.csv"}
-_ALL_ROWS = "unfiltered.csv"
+ALL_ROWS = "unfiltered.csv"
 _ANSWERS = ("crossings.csv", "counts.csv", "mot.txt", "report.html", "clips/")  # Those that not every query writes.
 
 
@@ -40,13 +40,27 @@ def take_extras(options: dict[str, Any]) -> Extras:
     return Extras(**{field.name: options.pop(field.name) for field in fields(Extras) if field.name in options})
 
 
+def rows_name(job: str, query: Query) -> str:
+    """Where all the rows go. If the query changes the job's table, they are kept beside it for a recount."""
+    return ALL_ROWS if query.filters or query.clock else _TABLES[job]
+
+
 class Recorder:
     def __init__(
-        self, folder: ResultFolder, job: str, header: Sequence[str], query: Query, extras: Extras, source: FrameSource
+        self,
+        folder: ResultFolder,
+        job: str,
+        header: Sequence[str],
+        query: Query,
+        extras: Extras,
+        source: FrameSource,
+        own: range | None,
     ) -> None:
+        """`own` is set for a part of a recording, whose rows are joined with the others' before any answer."""
         require(source.can_reread or not extras.clips, "clips need footage that can be read again, not an iterator")
         self._folder, self._query, self._extras, self._source = folder, query, extras, source
-        self._rows = folder.table(_ALL_ROWS if query.filters or query.clock else _TABLES[job], header)
+        self._rows = folder.table(ALL_ROWS if own else rows_name(job, query), header)
+        self._own = own
         self._frames, self._mosaic = FrameTable(folder), Mosaic()
         self._region: Mask | None = None
 
@@ -58,6 +72,8 @@ class Recorder:
             self._region = self._query.region(frame.pixels.shape)
         for row in rows:
             self._rows.write(row)
+        if self._own and frame.index not in self._own:
+            return
         self._frames.write(frame, method, quality, from_previous)
         self._mosaic.add(frame.pixels, from_previous)
 
@@ -74,12 +90,16 @@ class Recorder:
             if self._region is None or values_at(self._region, np.array([row.x, row.y]))
         ]
 
-    def finish(self, record: dict[str, Any]) -> Answers:
+    def finish(self, record: dict[str, Any]) -> None:
         self._folder.close_files()
         scene, to_scene = self._mosaic.picture()
         self._folder.file("scene.png").write_bytes(encode_png(scene))
-        footage = self._source if self._source.can_reread else None
-        return _answer(self._folder, record | {"to_scene": to_scene.tolist()}, self._query, self._extras, footage)
+        record = record | {"to_scene": to_scene.tolist()}
+        if self._own:
+            return self._folder.finish(record)
+        write_answers(
+            self._folder, record, self._query, self._extras, self._source if self._source.can_reread else None
+        )
 
 
 def count(
@@ -90,19 +110,19 @@ def count(
     require("to_scene" in record, f"{result} holds no tracks; run detect, or segment with --objects")
     footage = reopen_input(record) if report or clips else None
     with ResultFolder(Path(result), True, keep=lambda name: not name.startswith(_ANSWERS)) as folder:
-        return _answer(folder, record, Query(**query), Extras(report, clips, mot), footage)
+        return write_answers(folder, record, Query(**query), Extras(report, clips, mot), footage)
 
 
-def _answer(
+def write_answers(
     folder: ResultFolder, record: dict[str, Any], query: Query, extras: Extras, footage: FrameSource | None
 ) -> Answers:
     table = _TABLES[record["job"]]
-    all_rows = folder.current(_ALL_ROWS if folder.holds(_ALL_ROWS) else table)
+    all_rows = folder.current(ALL_ROWS if folder.holds(ALL_ROWS) else table)
     seen = Observations(read_rows(all_rows), read_frame_table(folder.current("frames.csv").parent))
     answers = answer(seen, query)
-    if (query.filters or query.clock) and not folder.holds(_ALL_ROWS):
-        folder.file(_ALL_ROWS).write_bytes(all_rows.read_bytes())
-    if folder.holds(_ALL_ROWS):
+    if (query.filters or query.clock) and not folder.holds(ALL_ROWS):
+        folder.file(ALL_ROWS).write_bytes(all_rows.read_bytes())
+    if folder.holds(ALL_ROWS):
         _write_kept(all_rows, folder.file(table), answers.kept, query)
     tables: list[tuple[str, Sequence[str], Sequence[Any]]] = [
         ("tracks", Track._fields, answers.tracks),

@@ -1,0 +1,82 @@
+// The image, tree and track kernels on awkward sizes, against what is plain from their input.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "check.h"
+#include "sparsight/background/coefficients.h"
+#include "sparsight/background/evidence.h"
+#include "sparsight/background/planes.h"
+#include "sparsight/image/peaks.h"
+#include "sparsight/image/quantile.h"
+#include "sparsight/image/resample.h"
+#include "sparsight/track/linker.h"
+#include "sparsight/tree/prox.h"
+#include "sparsight/tree/slic.h"
+
+using namespace sparsight;
+
+namespace {
+
+constexpr Homography kStill{1, 0, 0, 0, 1, 0, 0, 0, 1};
+
+// Three planes of zeros, with a spot in the last pixel of the first.
+void check_images(Index height, Index width) {
+  const Index size = height * width;
+  std::vector<std::uint8_t> grey(size, 0);
+  grey.back() = 100;
+  std::vector<float> planes(3 * size), zeros(3 * size, 0), ones(3 * size, 1), out(size);
+  to_planes(grey.data(), 1, 1, 0, {planes.data(), 3, height, width});
+  const PlanesView<const float> colour{planes.data(), 3, height, width};
+  const ImageView<const float> luma{planes.data(), height, width};
+
+  resample(luma, kStill, 0, {out.data(), height, width});
+  CHECK(std::abs(out.back() - 100) < 0.01f);
+  resample(luma, {0, 2, -9, -2, 0, 40, 0.1, 0, -1}, -0.5, {out.data(), height, width});
+  CHECK(std::isnan(out[0]));
+  temporal_quantile(colour, 1, 1, {out.data(), height, width});
+  CHECK(out.back() == 100);
+  weigh_evidence(colour, {zeros.data(), 3, height, width}, {ones.data(), 3, height, width}, {true, true},
+                 {out.data(), height, width});
+  CHECK(out.back() > 10 && out[0] == 0);
+  CHECK(find_peaks(luma, {ones.data(), height, width}, luma, 1, 3).size() == 1);
+  CHECK(std::abs(fit_coefficients({ones.data(), 1, height, width}, {ones.data(), height, width}).values[0] - 1) < 0.1f);
+  CHECK(align({ones.data(), 5, size / 2}, luma, Motion::kHomography, kStill, 3).quality == 0);
+
+  for (const double step : {1.0, 4.3, 500.0}) {
+    const Superpixels whole = slic(colour, nullptr, {step, 20, 3});
+    std::vector<std::int32_t> parents, labels(size);
+    CHECK(Index(divide(colour, whole, {1, 20, 2}, parents).pixels.size()) == size);
+    CHECK(slic(colour, grey.data(), {step, 20, 3}).starts.size() == 2);
+    label_connected(whole, 3, {labels.data(), height, width});
+    CHECK(*std::min_element(labels.begin(), labels.end()) == 0);
+  }
+}
+
+void check_prox() {
+  const std::int32_t parents[] = {-1, 0, 0}, owners[] = {1, 1, 2, -1};
+  const float groups[] = {0, 1, 9}, leaf = 0, values[] = {3, -4, 2, 7};
+  float result[4];
+  for (const GroupNorm norm : {GroupNorm::kL2, GroupNorm::kMax}) {
+    tree_prox<float>({parents, 3, owners, 4}, {groups, &leaf, 0}, norm, 1, values, result);
+    CHECK(std::abs(result[1] + (norm == GroupNorm::kL2 ? 3.2f : 3.f)) < 1e-5f && result[2] == 0 && result[3] == 7);
+  }
+}
+
+void check_linker() {
+  Linker linker({10, 5, 20, 40});
+  std::size_t linked = 0;
+  for (int step = 0; step < 60; ++step) {
+    const std::vector<Candidate> both{{{2.0 * step, 10}, 0.1, 12, 5}, {{120 - 2.0 * step, 30}, 0.1, 12, -5}};
+    linked += linker.advance(step < 50 ? both : std::vector<Candidate>{}, kStill, 1, 0).size();
+  }
+  CHECK(linked == 100 && linker.live_tracks().empty());
+}
+
+}  // namespace
+
+int main() {
+  for (const auto& [height, width] : {std::pair<Index, Index>{8, 8}, {9, 67}, {83, 17}}) check_images(height, width);
+  check_prox();
+  check_linker();
+}
