@@ -29,6 +29,8 @@ bench: $(VENV)/installed $(VENV)/extra-test cpp-configure
 	$(VENV)/bin/cmake --build build/cpp
 	$(VENV)/bin/python bench/solver.py --save-bands build/bands.bin
 	build/cpp/bench/bench_solver build/bands.bin
+	$(VENV)/bin/python bench/tree.py
+	build/cpp/bench/bench_tree
 
 release-check: test $(VENV)/extra-release
 	$(VENV)/bin/pytest -m slow

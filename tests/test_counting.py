@@ -2,6 +2,7 @@ import csv
 import json
 import shutil
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import cv2
@@ -216,3 +217,11 @@ def test_objects_have_identities_and_go_to_mot(tmp_path):
     rows = np.loadtxt(tmp_path / "mot.txt", delimiter=",")
     # At frame 60 the first object's centre is (70, 36), and it is 34 x 22.
     assert rows[rows[:, 0] == 61][0] == pytest.approx([61, 1, 54.5, 26.5, 34, 22, 1, -1, -1, -1], abs=1.1)
+
+
+def test_a_result_of_format_1_still_opens(tmp_path):
+    result = shutil.copytree(Path(__file__).with_name("stored") / "result-1", tmp_path / "out")
+    (tmp_path / "labels.csv").write_text("frame,x,y\n" + "".join(f"{t},{6 + 2 * t},{10 + t}\n" for t in range(16)))
+    assert sparsight.evaluate(result, tmp_path / "labels.csv").f_measure == 1
+    [crossing] = sparsight.count(result, lines=["21,0,21,31"], report=True).crossings
+    assert (crossing.frame, crossing.time_s, crossing.direction) == (8, 0.32, "right")

@@ -70,7 +70,11 @@ class Plan:
         records, timings = [read_record(folder) for folder in folders], Counter[str]()
         for each in records:
             timings.update(each["timings"])
-        record = records[0] | {"frames": sum(map(len, self.parts)), "timings": timings, "reading": _reading(options)}
+        record: dict[str, Any] = records[0] | {
+            "frames": sum(map(len, self.parts)),
+            "timings": timings,
+            "reading": _reading(options),
+        }
         record["warnings"] = list(dict.fromkeys(warning for each in records for warning in each["warnings"]))
         with ResultFolder(self.output, options.get("overwrite", False)) as result:
             # Of files with one name, the scene is the first part's and the background the last part's.

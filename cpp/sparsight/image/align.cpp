@@ -19,7 +19,7 @@ constexpr Index kFewestPoints = 16;
 constexpr double kSettledPixels = 0.01;
 constexpr double kLeastSpread = 0.25;  // Of half the longer side.
 // A residual is expected to grow by this many pixels' worth of gradient, so no single strong edge decides the fit.
-constexpr float kSlackPixels = 0.2f;
+constexpr float kSlackPixels = 0.35f;
 
 // Of a few hundred of the values, among those whose point is inside.
 float median_inside(const Values& values, const Values& inside) {

@@ -8,6 +8,7 @@ import numpy as np
 
 from sparsight.arrays import Floats
 from sparsight.errors import require, require_choice
+from sparsight.registration.geometry import largest_shift
 from sparsight.registration.pyramid import Fit, Pyramid
 
 MOTIONS = ("translation", "affine", "homography")
@@ -19,6 +20,7 @@ _KEY_OVERLAP = 0.7
 _KEY_QUALITY_SHARE = 0.85
 _STILL_PIXELS, _SHARP_QUALITY = 1.0, 0.9
 _WORTH_FREEING = 0.7  # Of the mismatch that a shift leaves.
+_DRAG_PIXELS = 0.3, 6.0
 _PATIENCE = 5  # Lost frames in a row before the key frame is given up.
 
 
@@ -69,6 +71,7 @@ class CameraTracker:
         # Capped, as a repeat of the key frame matches better than any new frame can.
         self._best_quality = max(self._best_quality, min(fit.quality, 0.95))
         if fit.overlap < _KEY_OVERLAP or fit.quality < _KEY_QUALITY_SHARE * self._best_quality:
+            frame.ignore_movers(self._key, np.linalg.inv(fit.transform))
             self._adopt(frame)
         return Pose(self._to_ground, step, fit.quality, method)
 
@@ -82,7 +85,7 @@ class CameraTracker:
                 continue
             fit = key.refine(frame, start, self._motion)
             if self._is_auto:
-                fit = _freed(fit, key, frame)
+                fit = _unless_still(_freed(fit, key, frame), key, frame)
             if fit.quality > best[0].quality and fit.is_plausible(frame.image.shape):
                 best = fit, method
             if best[0].quality >= max(_LEAST_QUALITY, _EXPECTED_SHARE * (self._last_quality or 1)):
@@ -109,3 +112,11 @@ def _freed(shift: Fit, key: Pyramid, frame: Pyramid) -> Fit:
     free = (key.polish if shift.quality > _SHARP_QUALITY else key.refine)(frame, shift.transform, "homography")
     needed = 1 if has_moved and free.quality > _SHARP_QUALITY else _WORTH_FREEING
     return free if 1 - free.quality < needed * (1 - shift.quality) else shift
+
+
+def _unless_still(fit: Fit, key: Pyramid, frame: Pyramid) -> Fit:
+    """No motion at all, if that matches as well. A bold object on faint ground could otherwise drag the fit along."""
+    if not _DRAG_PIXELS[0] < largest_shift(fit.transform, frame.image.shape) < _DRAG_PIXELS[1]:
+        return fit
+    still = key.polish(frame, np.eye(3), "translation", iterations=0)
+    return still if still.quality >= fit.quality - 0.01 else fit

@@ -9,7 +9,7 @@ import numpy as np
 from sparsight._native import core
 from sparsight.arrays import Array, Floats
 from sparsight.registration.features import Features, find_features, match_features
-from sparsight.registration.geometry import corners, transform_points
+from sparsight.registration.geometry import corners, resample, transform_points
 from sparsight.registration.phase import phase_correlate
 
 _SMALLEST_LEVEL = 48
@@ -55,6 +55,19 @@ class Pyramid:
     @cached_property
     def _points(self) -> Floats:
         return _sample_points(self.detail, min(_CELLS, self.detail.size // 32))
+
+    def ignore_movers(self, key: "Pyramid", to_key: Floats) -> None:
+        """Keeps this frame's sample points off whatever has moved since the key frame. Call it before any fit to it."""
+        earlier = resample(key.detail, to_key, self.detail.shape, 0)
+        change = cv2.blur(np.nan_to_num(np.square(self.detail - earlier)), (9, 9))
+        energy = cv2.blur(np.square(self.detail), (9, 9))
+        moved = cv2.dilate(
+            cv2.compare(change, np.maximum(energy / 2, 8 * np.median(change[::4, ::4])), cv2.CMP_GT), np.ones((7, 7))
+        )
+        for level in (self, *self.levels):
+            here = cv2.resize(moved, level.detail.shape[::-1], interpolation=cv2.INTER_AREA)
+            x, y = level._points[:2].astype(int)
+            level._points = np.ascontiguousarray(level._points[:, here[y, x] == 0])
 
     def match_sift(self, frame: "Pyramid", motion: str) -> Floats | None:
         if max(self.image.shape) <= _SEARCH_SIZE or not self.levels:

@@ -40,7 +40,8 @@ def recurring(samples: Floats) -> Mask:
     # Neighbouring patches, and faintly all patches, vote too, so that the choices fit together.
     cost += np.dstack([cv2.blur(cost[..., sample], (5, 5)) for sample in range(count)]) + cost.mean(axis=(0, 1)) / 2
     best = cost.argmin(axis=2)[..., None]
-    distance = np.linalg.norm(patches - np.take_along_axis(patches, best[..., None], 2), axis=3) / _PATCH
+    chosen = np.take_along_axis(patches, best[..., None], 2)
+    distance = np.array([np.linalg.norm(row - own, axis=2) for row, own in zip(patches, chosen, strict=True)]) / _PATCH
     alike = np.moveaxis(distance <= 2 * np.take_along_axis(spread, best, 2) + 3, 2, 0)
     y, x = (np.minimum(np.arange(size) // _PATCH, cells - 1) for size, cells in ((height, rows), (width, cols)))
     return np.asarray(alike.take(y, axis=1).take(x, axis=2))
@@ -48,9 +49,10 @@ def recurring(samples: Floats) -> Mask:
 
 def remove_ghosts(samples: Floats, shown: Mask) -> None:
     """Corrects `shown` in place where it has taken an object that stood still for the background."""
-    weights = (shown / np.maximum(shown.sum(axis=0), 1)).astype(np.float32)
+    weights = np.divide(shown, np.maximum(shown.sum(axis=0), 1), dtype=np.float32)
     base = np.einsum("nchw,nhw->chw", samples, weights)
-    variance = np.einsum("nchw,nhw->chw", np.square(samples - base), weights) + NOISE_FLOOR[: len(base)] ** 2
+    squares = (np.square(sample - base) * weight for sample, weight in zip(samples, weights, strict=True))
+    variance = sum(squares) + NOISE_FLOOR[: len(base)] ** 2
     trials = samples[:: 1 + len(samples) // _GHOST_TRIALS]
     for sample in [*trials, *trials]:
         differs = (np.square(sample - base) / variance).sum(axis=0) > 16

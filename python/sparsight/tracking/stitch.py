@@ -28,7 +28,7 @@ def join_tables(folders: Sequence[Path], parts: Sequence[range], result: ResultF
         writer = csv.writer(text, lineterminator="\n")
         for folder, own in zip(folders, parts, strict=True):
             rows = read_rows(folder / ALL_ROWS)
-            same = {} if before is None else _same_tracks(before, rows, own.start)
+            same: dict[int, int] = {} if before is None else _same_tracks(before, rows, own.start)
             numbers = {NO_TRACK: NO_TRACK} | {new: numbers[old] for new, old in same.items() if old in numbers}
             with (folder / ALL_ROWS).open(encoding="utf-8", newline="") as file:
                 reader = csv.reader(file)
