@@ -158,7 +158,8 @@ def test_forks_and_python_threads(recording):
 
 def peak_bytes(job, frames, tmp_path, *options):
     """Of the command, with these frames as its input."""
-    code = "import sys, atexit; from sparsight.cli import main\natexit.register(lambda: print(open('/proc/self/status').read())); main()"
+    code = "import sys, atexit; from sparsight.cli import main\n"
+    code += "atexit.register(lambda: print(open('/proc/self/status').read())); main()"
     np.save(tmp_path / "stack.npy", frames)
     command = [sys.executable, "-c", code, job, tmp_path / "stack.npy", "-o", tmp_path / "out", "--overwrite", *options]
     status = subprocess.run(command, capture_output=True, text=True, check=True).stdout

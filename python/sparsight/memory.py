@@ -12,6 +12,6 @@ def frames_within(memory_gb: float, frame_bytes: float, share: float, least: int
     needed = (least * frame_bytes / share + _LIBRARIES) / 1e9
     require(
         count >= least,
-        f"{least} frames of {shape[1]}x{shape[0]} at a time need {needed:.1f} GB, and the limit is {memory_gb:g}; raise --memory",
+        f"{least} frames of {shape[1]}x{shape[0]} need {needed:.1f} GB, not {memory_gb:g}; raise --memory",
     )
     return count

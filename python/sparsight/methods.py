@@ -13,7 +13,7 @@ _TRUTH_VALUES = {"true": True, "yes": True, "1": True, "false": False, "no": Fal
 
 
 def with_parameters(defaults: Settings, parameters: Mapping[str, Any], owner: str) -> Settings:
-    """A dataclass with some fields changed. Text, as the command line gives it, takes the type of the field's default."""
+    """A dataclass with some fields changed. Text from the command line takes the type of the field's default."""
     dataclass: Any = defaults
     names, changes = [field.name for field in fields(dataclass)], {}
     for given, value in parameters.items():

@@ -106,7 +106,8 @@ def plan_run(job: Job, source: Source, output: str | os.PathLike[str], options: 
     if note.exists() and resume:
         require(
             note.read_text() == description,
-            f"the unfinished run in {output} had other input or options; use those, or start again with --overwrite in place of --resume",
+            f"the unfinished run in {output} had other input or options; "
+            "use those, or start again with --overwrite in place of --resume",
         )
     elif note.exists():
         require(

@@ -59,7 +59,7 @@ def group_repeats(stream: Iterable[Placed]) -> Iterator[Shot]:
 
 def affordable(options: DetectOptions, pixels: Array, kept_images: int) -> tuple[int, int]:
     """The window and the span, shortened where large frames would not fit in memory."""
-    # A window holds about six float copies of a canvas that may be larger than the frame. Raw frames wait in two queues.
+    # A window holds about six float copies of its canvas, which may exceed the frame. Raw frames wait in two queues.
     window = frames_within(
         options.memory, _WINDOW_BYTES * pixels.size, 0.62, min(_SHORTEST, options.window), pixels.shape
     )

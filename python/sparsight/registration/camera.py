@@ -105,7 +105,7 @@ class CameraTracker:
 
 
 def _freed(shift: Fit, key: Pyramid, frame: Pyramid) -> Fit:
-    """A homography in place of a shift, where the footage bears one out. Branches and clouds would bend it otherwise."""
+    """A homography in place of a shift, where the footage bears one out. Else branches and clouds would bend it."""
     has_moved = np.abs(shift.transform[:2, 2]).max() > _STILL_PIXELS
     if not has_moved and shift.quality > _SHARP_QUALITY:
         return shift

@@ -88,7 +88,7 @@ class Pyramid:
         coarse = self.levels[0].refine(frame.levels[0], _rescale(start, 0.5), coarse_motion)
         coarse = coarse._replace(transform=_rescale(coarse.transform, 2))
         fine = self.polish(frame, coarse.transform, motion)
-        # In a soft scene the finest detail is noise and the sensor's own pattern, and the coarser fit is the better one.
+        # In a soft scene the finest detail is noise and the sensor's own pattern, so the coarser fit is better.
         is_soft = fine.quality < _SOFT_SHARE * coarse.quality and coarse.quality > _SOFT_QUALITY
         return coarse if is_soft else fine
 

@@ -30,7 +30,7 @@ class Gate(ABC):
         return np.ones(len(points), bool)
 
     def crossings(self, points: Floats, size: float) -> Iterator[tuple[int, str]]:
-        """The first point past the gate, and the direction, for each time that the path gets from one side to the other.
+        """The first point past the gate, and the direction, each time that the path gets to the other side.
 
         Wavering on the gate counts once, and not at all if the object goes back the way it came.
         """

@@ -17,7 +17,7 @@ from sparsight.errors import InputError, require
 from sparsight.io.images import IMAGE_SUFFIXES, read_image
 
 Shape = str | os.PathLike[str] | ArrayLike
-"""Coordinates, as numbers or as the text "x1,y1,x2,y2,...". An area may also be a mask: an image file or a boolean array."""
+"""Coordinates, as numbers or as the text "x1,y1,x2,y2,...". An area may also be an image file or a boolean mask."""
 
 
 @dataclass(frozen=True)
