@@ -33,7 +33,7 @@ def test_hard_situations_from_the_past_alone(name):
     assert f_measure(masks, scene, first=95) > 0.9
 
 
-@pytest.mark.parametrize("options", [{}, {"norm": "max"}, {"start": "plain"}])
+@pytest.mark.parametrize("options", [{}, {"norm": "max"}, {"first_guess": "plain"}])
 @pytest.mark.parametrize("colour", [False, True])
 def test_the_paper_preset(options, colour):
     fast = [replace(mover, start=(30, 60 + 99 * row), velocity=(9, 0)) for row, mover in enumerate(MOVERS)]

@@ -12,7 +12,8 @@ constexpr double kMissCost = 1.5;
 constexpr Index kPathGap = 3;  // Steps that an unconfirmed path outlives its last point.
 constexpr double kSlowSpeed = 0.4;
 constexpr double kStrengthSpread = 0.4;  // Of its logarithm.
-constexpr double kMostStrengthCost = 7;
+// A fade costs more, or a track would go on through the noise once its target has gone.
+constexpr double kMostFlareCost = 7, kMostFadeCost = 12;
 constexpr double kFaintestStart = 0.3;
 
 template <class Item, class Condition>
@@ -49,7 +50,8 @@ std::vector<Linker::Pairing> Linker::pairings(const std::vector<Path>& paths,
       const Candidate& candidate = candidates[*next];
       const double ratio = candidate.strength / paths[p].strength;
       if (!(std::abs(candidate.at.y - centre.y) <= reach && ratio > 0)) continue;
-      const double unlike = std::min(std::pow(std::log(ratio) / kStrengthSpread, 2) / 2, kMostStrengthCost);
+      const double unlike =
+          std::min(std::pow(std::log(ratio) / kStrengthSpread, 2) / 2, ratio < 1 ? kMostFadeCost : kMostFlareCost);
       const double gain = candidate.evidence + paths[p].motion.log_density(candidate.at, candidate.variance) - unlike;
       if (gain > -kMissCost) pairs.push_back({gain, p, *next});
     }

@@ -116,8 +116,9 @@ def _lay_out(shots: list[Shot], start: int, window: int, span: int) -> Canvas:
 
 def _window_end(shots: list[Shot], start: int, window: int) -> int:
     shape, transform = shots[start].frame.pixels.shape, np.eye(3)
-    # The last few frames join the window before them, rather than make one too short to judge the noise by.
-    limit = len(shots) if len(shots) - start < window + _SHORTEST else start + window
+    # The last frames join the window before them or share it evenly, as a short one misjudges the noise.
+    left = len(shots) - start
+    limit = start + (left if left < window + _SHORTEST else min(window, (left + 1) // 2))
     for end in range(start + 1, limit):
         transform = shots[end].pose.from_previous @ transform
         travel = max(largest_shift(each, shape) for each in (transform, np.linalg.inv(transform))) / min(shape)

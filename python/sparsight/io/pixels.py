@@ -61,6 +61,6 @@ def sample_values(frames: Sequence[Array]) -> Array:
 
 def quantum_of(values: Array) -> float:
     """The step between neighbouring levels: 1 for plain 8-bit data, 257 for the same stretched to 16 bits."""
-    distinct = np.unique(values).astype(float)
-    extent = float(distinct[-1] - distinct[0])
-    return extent / round(float(extent / np.diff(distinct).min())) if extent else 1.0
+    gaps = np.diff(np.unique(values).astype(float))
+    # The steps are counted gap by gap, as the least gap alone carries the rounding of a float.
+    return float(gaps.sum() / np.rint(gaps / gaps.min()).sum()) if gaps.size else 1.0

@@ -18,8 +18,8 @@ _LEAST_QUALITY = 0.4  # Unrelated frames reach about 0.2.
 _EXPECTED_SHARE = 0.85  # Of the last frame's quality; below it, the other methods are tried too.
 _KEY_OVERLAP = 0.7
 _KEY_QUALITY_SHARE = 0.85
-_STILL_PIXELS, _SHARP_QUALITY = 1.0, 0.9
-_WORTH_FREEING = 0.7  # Of the mismatch that a shift leaves.
+_STILL_PIXELS, _SWAY_PIXELS = 1.0, 3.0
+_SHARP_QUALITY, _RIGID_QUALITY = 0.9, 0.97
 _DRAG_PIXELS = 0.3, 6.0
 _PATIENCE = 5  # Lost frames in a row before the key frame is given up.
 
@@ -106,11 +106,15 @@ class CameraTracker:
 
 def _freed(shift: Fit, key: Pyramid, frame: Pyramid) -> Fit:
     """A homography in place of a shift, where the footage bears one out. Else branches and clouds would bend it."""
-    has_moved = np.abs(shift.transform[:2, 2]).max() > _STILL_PIXELS
-    if not has_moved and shift.quality > _SHARP_QUALITY:
+    moved = np.abs(shift.transform[:2, 2]).max()
+    if moved <= _STILL_PIXELS and shift.quality > _SHARP_QUALITY:
         return shift
     free = (key.polish if shift.quality > _SHARP_QUALITY else key.refine)(frame, shift.transform, "homography")
-    needed = 1 if has_moved and free.quality > _SHARP_QUALITY else _WORTH_FREEING
+    # The share of the shift's mismatch that may be left. A camera that hardly moves must give the best proof.
+    if moved > _SWAY_PIXELS:
+        needed = 1 if free.quality > _SHARP_QUALITY else 0.7
+    else:
+        needed = 1 if moved > _STILL_PIXELS and free.quality > _RIGID_QUALITY else 0.45
     return free if 1 - free.quality < needed * (1 - shift.quality) else shift
 
 

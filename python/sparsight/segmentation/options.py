@@ -19,7 +19,7 @@ class SegmentOptions:
     max_speed: float = 30.0  # Pixels a frame, for linking objects.
     span: int = 3000  # The frames that one background is drawn from.
     fit: str = "robust"  # "robust" treats the foreground as missing; "alternating" is the paper's Eqs. 7 and 8.
-    start: str = "recurring"
+    first_guess: str = "recurring"
     rank: int = 3  # 0 is one fixed image.
     motion: str = "affine"
     refine_motion: bool = False
@@ -38,7 +38,7 @@ class SegmentOptions:
         require(0 < self.max_speed <= 1000, f"max_speed must be above 0 and at most 1000, not {self.max_speed}")
         require(self.span >= 3, f"span must be at least 3 frames, not {self.span}")
         require_choice("fit", self.fit, _STARTS)
-        require_choice(f"start, for the {self.fit} fit,", self.start, _STARTS[self.fit])
+        require_choice(f"first_guess, for the {self.fit} fit,", self.first_guess, _STARTS[self.fit])
         require_choice("rank", self.rank, range(self.fit == "alternating", _HIGHEST_RANK + 1))
         require_choice("motion", self.motion, ("none", *MOTIONS))
         require_choice("depth", self.depth, range(DEPTH + 1))
@@ -47,5 +47,5 @@ class SegmentOptions:
 
 PRESETS = {
     "default": SegmentOptions(),
-    "paper": SegmentOptions(fit="alternating", start="tandem", rank=1, refine_motion=True, tidy=False),
+    "paper": SegmentOptions(fit="alternating", first_guess="tandem", rank=1, refine_motion=True, tidy=False),
 }

@@ -28,7 +28,7 @@ def fit_alternating(samples: Sequence[Array], options: SegmentOptions, workers: 
     middle = Pyramid(levels.to_planes(samples[len(samples) // 2])[0])
     views = list(workers.map(lambda pixels: steady(levels.to_planes(pixels), middle, options.motion), samples))
     cleaned = np.array([view.planes for view in views])  # A - S
-    if options.start == "tandem":
+    if options.first_guess == "tandem":
         basis = _best_basis(cleaned, options.rank)
         for frame in cleaned:
             frame -= _salient_columns(frame - _project(frame, basis))

@@ -50,7 +50,7 @@ class _Fit:
             return np.array([cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in planes])
 
         small = np.array(list(self._workers.map(shrink, range(len(self._samples)))))
-        self._shown = start.recurring(small) if self._options.start == "recurring" else start.near_median(small)
+        self._shown = start.recurring(small) if self._options.first_guess == "recurring" else start.near_median(small)
         if self._options.ghosts:
             start.remove_ghosts(small, self._shown)
 
