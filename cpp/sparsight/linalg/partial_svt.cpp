@@ -3,20 +3,20 @@
 #include <limits>
 
 namespace sparsight {
-namespace {
 
-// At worst the result is then right to 1e-5 (float) or 1e-11 (double) of the largest singular value.
 template <class Real>
-constexpr Real kReliableFraction = sizeof(Real) == sizeof(float) ? Real(5e-5) : Real(1e-10);
-
-}  // namespace
+PartialSvt<Real>::PartialSvt(double allowed_error) {
+  constexpr double kEpsilon = std::numeric_limits<Real>::epsilon(), kUsual = sizeof(Real) == 4 ? 5e-5 : 1e-10;
+  const double allowed = allowed_error > 0 ? std::pow(kEpsilon / allowed_error, 2) : kUsual;
+  reliable_fraction_ = static_cast<Real>(std::clamp(allowed, 100 * kEpsilon, kUsual));
+}
 
 template <class Real>
 void PartialSvt<Real>::apply(MatrixMap<Real> matrix, bool is_complex, double threshold, Index protected_rank,
                              ThreadPool& pool) {
   const Index parts = is_complex ? 2 : 1, width = matrix.cols(), n = width / parts;
   if (threshold == 0 || protected_rank >= n) return;
-  search_.find(matrix, is_complex, {threshold, protected_rank, kReliableFraction<Real>}, pool);
+  search_.find(matrix, is_complex, {threshold, protected_rank, reliable_fraction_}, pool);
 
   const Matrix<Real>& basis = search_.basis();
   const Index rank = basis.cols();
@@ -45,7 +45,7 @@ void PartialSvt<Real>::apply(MatrixMap<Real> matrix, bool is_complex, double thr
 
 template <class Real>
 double PartialSvt<Real>::largest_singular_value(MatrixMap<Real> matrix, bool is_complex, ThreadPool& pool) {
-  search_.find(matrix, is_complex, {std::numeric_limits<double>::infinity(), 1, kReliableFraction<Real>}, pool);
+  search_.find(matrix, is_complex, {std::numeric_limits<double>::infinity(), 1, reliable_fraction_}, pool);
   return search_.values().size() ? search_.values()[0] : 0;
 }
 

@@ -55,7 +55,7 @@ Tensor<Real> TensorAlgebra<Real>::psvt(TensorView<Real> x, double threshold, Ind
   require(threshold >= 0, "threshold must be zero or more");
   require(protected_rank >= 0, "protected_rank must be zero or more");
   auto [spectrum, exponent] = load_spectrum(x, pool);
-  SpectralShrinker<Real>(pool).apply(spectrum, std::ldexp(threshold, -exponent), protected_rank);
+  SpectralShrinker<Real>(pool, 0).apply(spectrum, std::ldexp(threshold, -exponent), protected_rank);
   restore(spectrum, exponent, pool);
   return std::move(spectrum);
 }

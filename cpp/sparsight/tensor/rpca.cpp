@@ -1,6 +1,7 @@
 #include "sparsight/tensor/rpca.h"
 
 #include <cmath>
+#include <cstdint>
 #include <limits>
 
 #include "sparsight/require.h"
@@ -28,26 +29,25 @@ struct Progress {
 };
 
 // Eqs. 7, 16 and 17, entry by entry. W is a function of the last S, so it is never stored.
+// The options are numbers and not flags, as a branch would keep the loop from vectorising.
 template <class Real>
 struct SparseStep {
-  Real level;  // lambda / mu
-  bool use_prior, reweight;
-  Real epsilon, lowest, highest;
+  Real level;           // lambda / mu
+  Real slope, epsilon;  // W = prior / (slope |S| + epsilon)
+  Real least_prior, most_prior, lowest, highest;
   Real dual_decay;  // mu over the next mu.
 
   // Returns the size of the support.
-  int operator()(Index count, const Real* __restrict x, const Real* __restrict prior, const Real* __restrict low_rank,
-                 Real* __restrict sparse, Real* __restrict dual, Real* __restrict residual) const {
+  Index operator()(Index count, const Real* __restrict x, const Real* __restrict prior, const Real* __restrict low_rank,
+                   Real* __restrict sparse, Real* __restrict dual, Real* __restrict residual) const {
     const SparseStep step = *this;
-    int support = 0;
+    std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t> support = 0;
     for (Index i = 0; i < count; ++i) {
       const Real target = x[i] - low_rank[i] - dual[i];
-      const Real weight = prior ? prior[i] : 1;
-      const Real threshold =
-          step.level * (step.use_prior ? weight : 1) / (step.reweight ? std::abs(sparse[i]) + step.epsilon : 1);
-      const Real excess = target - std::min(std::max(target, -threshold), threshold);
-      const Real shrunk = std::min(std::max(excess, step.lowest), step.highest);
-      const bool observed = weight != RpcaData<Real>::kMissing;
+      const Real threshold = step.level * clamped(prior[i], step.least_prior, step.most_prior) /
+                             (step.slope * std::abs(sparse[i]) + step.epsilon);
+      const Real shrunk = clamped(target - clamped(target, -threshold, threshold), step.lowest, step.highest);
+      const bool observed = prior[i] != RpcaData<Real>::kMissing;
       sparse[i] = observed ? shrunk : target;  // Free of cost there, S takes up whatever L leaves.
       support += observed & (shrunk != 0);
       residual[i] = sparse[i] - (x[i] - low_rank[i]);
@@ -55,6 +55,8 @@ struct SparseStep {
     }
     return support;
   }
+
+  static Real clamped(Real value, Real low, Real high) { return std::min(std::max(value, low), high); }
 };
 
 template <class Real>
@@ -62,6 +64,7 @@ class Admm {
  public:
   Admm(const RpcaProblem<Real>& problem, const RpcaOptions& options, ThreadPool& pool)
       : options_(options),
+        tolerance_(options.tolerance.value_or(sizeof(Real) == sizeof(float) ? 1e-5 : 1e-7)),
         pool_(pool),
         data_(problem, pool),
         low_rank_(data_.x.of_same_shape()),
@@ -69,12 +72,12 @@ class Admm {
         dual_(data_.x.of_same_shape()),
         runs_(data_.x),
         transform_(data_.x, pool.size()),
-        shrinker_(pool),
+        shrinker_(pool, tolerance_ / 100),
         residuals_(pool.size(), Vector<Real>(runs_.longest())),
+        ones_(Vector<Real>::Ones(runs_.longest())),
         lambda_(options.sparsity_weight.value_or(1 / std::sqrt(double(data_.x.rows()) * double(data_.x.slices())))) {}
 
   RpcaResult<Real> solve() {
-    const double tolerance = options_.tolerance.value_or(sizeof(Real) == sizeof(float) ? 1e-5 : 1e-7);
     const double first_tau = start();  // tau is 1 / mu.
     double growth = 1, residual = 0;
     Index iteration = 0, last_support = 0;
@@ -87,7 +90,7 @@ class Admm {
       const Progress progress = update_sparse_and_dual(sparse_step(tau, iteration, growth / next_growth));
       residual = std::sqrt(progress.squared_residual) / data_.norm;
       const bool stable = progress.support == last_support && progress.support > 0;
-      converged = residual < tolerance || (options_.stop_on_stable_support && stable);
+      converged = residual < tolerance_ || (options_.stop_on_stable_support && stable);
       last_support = progress.support;
       growth = next_growth;
       ++iteration;
@@ -126,11 +129,12 @@ class Admm {
     constexpr Real kLeast = std::numeric_limits<Real>::min(), kMost = std::numeric_limits<Real>::max();
     // Neither zero nor infinite, or a product with an infinite or zero weight would be NaN.
     const auto bounded = [&](double value) { return static_cast<Real>(std::clamp<double>(value, kLeast, kMost)); };
-    const bool reweight = options_.reweight && iteration > 0;
+    const bool reweight = options_.reweight && iteration > 0, weigh = options_.weigh_first || iteration > 0;
     return {bounded(std::ldexp(lambda_ * tau, reweight ? -data_.exponent : 0)),
-            options_.weigh_first || iteration > 0,
-            reweight,
-            bounded(std::ldexp(options_.epsilon, -data_.exponent)),
+            Real(reweight),
+            reweight ? bounded(std::ldexp(options_.epsilon, -data_.exponent)) : 1,
+            Real(!weigh),
+            weigh ? Real(INFINITY) : 1,
             options_.sign == Sign::kPositive ? 0 : -kMost,
             options_.sign == Sign::kNegative ? 0 : kMost,
             static_cast<Real>(dual_decay)};
@@ -145,7 +149,7 @@ class Admm {
       Progress part = parts[run.task];
       for (Index slice = 0; slice < low_rank_.slices(); ++slice) {
         const auto at = [&](Tensor<Real>& tensor) { return tensor.slice(slice) + run.first; };
-        part.support += step(run.count, at(data_.x), data_.prior ? at(*data_.prior) : nullptr, at(low_rank_),
+        part.support += step(run.count, at(data_.x), data_.prior ? at(*data_.prior) : ones_.data(), at(low_rank_),
                              at(sparse_), at(dual_), residual.data());
         part.squared_residual += residual.squaredNorm();
       }
@@ -160,6 +164,7 @@ class Admm {
   }
 
   const RpcaOptions& options_;
+  const double tolerance_;
   ThreadPool& pool_;
   RpcaData<Real> data_;
   Tensor<Real> low_rank_, sparse_, dual_;  // The last is Y / mu.
@@ -167,6 +172,7 @@ class Admm {
   TubeTransform<Real> transform_;
   SpectralShrinker<Real> shrinker_;
   std::vector<Vector<Real>> residuals_;  // One a worker.
+  const Vector<Real> ones_;  // The prior of a run, if the problem has none.
   const double lambda_;
 };
 

@@ -9,7 +9,9 @@ namespace sparsight {
 template <class Real>
 class SpectralShrinker {
  public:
-  explicit SpectralShrinker(ThreadPool& pool) : pool_(pool), workspaces_(pool.size()) {}
+  // `allowed_error` is as for PartialSvt.
+  SpectralShrinker(ThreadPool& pool, double allowed_error)
+      : pool_(pool), workspaces_(pool.size(), PartialSvt<Real>(allowed_error)) {}
 
   void apply(Tensor<Real>& spectrum, double threshold, Index protected_rank) {
     for_each_slice(spectrum, [&](Index, FourierSlice<Real> slice, PartialSvt<Real>& svt) {
