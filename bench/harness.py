@@ -11,6 +11,7 @@ from pathlib import Path
 
 for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
     os.environ.pop(variable, None)
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package is compiled once, and so must a checkout be.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
 # The plain NumPy references, which are the baselines, live with the tests.
 TESTS = str(Path(__file__).parents[1] / "tests")

@@ -62,10 +62,11 @@ void run(Index width, Index height) {
   const SlicOptions options{std::sqrt(width * height / 800.0), 20, kIterations}, division{1, 20, 2};
 
   std::vector<Superpixels> levels{slic(colour, nullptr, options)};
+  const std::vector<std::uint8_t> all(colour.size(), 1);
   std::vector<std::int32_t> parents(levels[0].starts.size() - 1, -1), owners, local;
   for (std::size_t first = 0; levels.size() < 3; local.clear()) {
     const std::size_t next_first = parents.size();
-    levels.push_back(divide(colour, levels.back(), division, local));
+    levels.push_back(divide(colour, all.data(), levels.back(), division, local));
     for (std::int32_t parent : local) parents.push_back(parent + first);
     first = next_first;
   }
@@ -79,7 +80,7 @@ void run(Index width, Index height) {
   std::vector<int> labels(values.size());
   const std::vector<double> seconds = best_times(
       {[&] { plain_assignments(colour, int(options.step), labels); }, [&] { slic(colour, nullptr, options); },
-       [&] { divide(colour, divide(colour, levels[0], division, local), division, local); },
+       [&] { divide(colour, all.data(), divide(colour, all.data(), levels[0], division, local), division, local); },
        [&] { shrink_group_by_group(levels, result = values); }, [&] { prox(GroupNorm::kL2); },
        [&] { prox(GroupNorm::kMax); }},
       20);

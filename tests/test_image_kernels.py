@@ -3,17 +3,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparsight._native import core
+from sparsight.detection.quantiles import temporal_quantiles
 from sparsight.registration.geometry import resample, transform_points
+from sparsight.threads import Workers
 
 
-@given(st.integers(1, 70), st.floats(0, 1, width=32), st.integers(1, 4))
+@given(st.integers(1, 70), st.floats(0, 1, width=32), st.integers(1, 4), st.booleans(), st.booleans())
 @pytest.mark.filterwarnings("ignore:All-NaN")
-def test_the_temporal_quantile_is_numpys(count, share, least):
-    random = np.random.default_rng(count)
-    stack = np.where(random.random((count, 5, 29)) < 0.3, np.nan, random.normal(size=(count, 5, 29))).astype(np.float32)
-    expected = np.where(np.isfinite(stack).sum(axis=0) >= least, np.nanquantile(stack, share, axis=0), np.nan)
-    np.testing.assert_allclose(core.temporal_quantile(stack, share, least), expected, atol=1e-4)
+def test_the_temporal_quantiles_are_numpys(count, share, least, subtract, magnitudes):
+    random, shape = np.random.default_rng(count), (2 * count, 5, 29)
+    both = np.where(random.random(shape) < 0.2, np.nan, random.normal(size=shape)).astype(np.float32)
+    stack, minus = both[::2], both[1::2] if subtract else None
+    values = stack - minus if subtract else stack
+    values = np.abs(values) if magnitudes else values
+    expected = np.where(np.isfinite(values).sum(axis=0) >= least, np.nanquantile(values, [share, 0.5], axis=0), np.nan)
+    result = temporal_quantiles(stack, [share, 0.5], least, Workers(1), minus=minus, magnitudes=magnitudes)
+    np.testing.assert_allclose(result, expected, atol=1e-4)
 
 
 @given(st.floats(-3.2, 3.2), st.floats(0.5, 2), st.floats(-30, 30), st.floats(-2e-3, 2e-3))

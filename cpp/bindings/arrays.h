@@ -46,10 +46,22 @@ ImageView<const Value> image_of(const Dense<Value>& array) {
   return {array.data(), array.shape(0), array.shape(1)};
 }
 
+// Bind the argument with noconvert, or a copy may be changed in its place.
+inline ImageView<float> writable_image_of(Dense<float>& array) {
+  return {array.mutable_data(), image_of(array).height, image_of(array).width};
+}
+
 template <class Value>
 PlanesView<const Value> planes_of(const Dense<Value>& array) {
   require(array.ndim() == 3, "expected an array with three axes");
   return {array.data(), array.shape(0), array.shape(1), array.shape(2)};
+}
+
+// Dense images at any distance from one another, such as every third of a stack.
+inline PlanesView<const float> spaced_planes_of(const Array<float>& array) {
+  const auto [data, shape, strides] = view_of(array);
+  require(strides[2] == 1 && strides[1] == shape[2], "each image must be dense");
+  return {data, shape[0], shape[1], shape[2], strides[0]};
 }
 
 template <class Value>

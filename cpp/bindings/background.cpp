@@ -2,6 +2,7 @@
 #include "sparsight/background/coefficients.h"
 #include "sparsight/background/evidence.h"
 #include "sparsight/background/planes.h"
+#include "sparsight/background/sensor.h"
 
 namespace sparsight::bindings {
 namespace {
@@ -29,6 +30,18 @@ void bind_background(py::module_& module) {
         without_gil([a = planes_of(design), b = image_of(target)] { return fit_coefficients(a, b); });
     return py::make_tuple(to_numpy(fit.values), fit.error);
   });
+  module.def(
+      "match_light",
+      [](Dense<float>& image, const Dense<float>& base) {
+        without_gil([a = writable_image_of(image), b = image_of(base)] { match_light(a, b); });
+      },
+      py::arg("image").noconvert(), py::arg("base"));
+  module.def(
+      "remove_stripes",
+      [](Dense<float>& remainder, const Dense<std::uint8_t>& seen, float limit) {
+        without_gil([&, a = writable_image_of(remainder), b = image_of(seen)] { remove_stripes(a, b, limit); });
+      },
+      py::arg("remainder").noconvert(), py::arg("seen"), py::arg("limit"));
   module.def("weigh_evidence", [](const Dense<float>& frame, const Dense<float>& background, const Dense<float>& noise,
                                   bool shadows, bool outline) {
     const auto seen = planes_of(frame), expected = planes_of(background), spread = planes_of(noise);

@@ -11,25 +11,32 @@ void bind_image(py::module_& module) {
       .value("translation", Motion::kTranslation)
       .value("affine", Motion::kAffine)
       .value("homography", Motion::kHomography);
-  module.def("temporal_quantile", [](const Dense<float>& stack, float share, int least_count) {
-    const auto planes = planes_of(stack);
-    Dense<float> result({planes.height, planes.width});
-    const ImageView<float> out{result.mutable_data(), planes.height, planes.width};
-    without_gil([&] { temporal_quantile(planes, share, least_count, out); });
+  module.def("temporal_quantiles", [](const Array<float>& stack, const std::optional<Array<float>>& minus,
+                                      const std::vector<float>& shares, int least_count, bool magnitudes) {
+    const auto planes = spaced_planes_of(stack);
+    const auto others = minus ? std::optional(spaced_planes_of(*minus)) : std::nullopt;
+    Dense<float> result({Index(shares.size()), planes.height, planes.width});
+    const PlanesView<float> out{result.mutable_data(), Index(shares.size()), planes.height, planes.width};
+    without_gil([&] { temporal_quantiles(planes, others, {shares, least_count, magnitudes}, out); });
     return result;
   });
   module.def(
       "resample",
       [](const Dense<float>& source, const Homography& to_source, float margin, Dense<float>& result) {
-        const ImageView<float> out{result.mutable_data(), image_of(result).height, image_of(result).width};
+        const auto out = writable_image_of(result);
         without_gil([&, in = image_of(source)] { resample(in, to_source, margin, out); });
       },
       py::arg("source"), py::arg("to_source"), py::arg("margin"), py::arg("result").noconvert());
-  module.def("find_peaks", [](const Dense<float>& response, const Dense<float>& noise, const Dense<float>& context,
-                              float noise_scale, float threshold) {
-    const auto values = image_of(response), spread = image_of(noise), surroundings = image_of(context);
-    const std::vector<Peak> peaks =
-        without_gil([&] { return find_peaks(values, spread, surroundings, noise_scale, threshold); });
+  module.def("noise_scale", [](const Dense<float>& response, const Dense<float>& noise) {
+    return noise_scale(image_of(response), image_of(noise));
+  });
+  module.def("find_peaks", [](const Dense<float>& responses, const Dense<float>& noise,
+                              const std::optional<Dense<float>>& contexts, const std::optional<Dense<float>>& added,
+                              float threshold) {
+    const PeakSearch search{planes_of(responses), image_of(noise),
+                            contexts ? std::optional(planes_of(*contexts)) : std::nullopt,
+                            added ? std::optional(image_of(*added)) : std::nullopt, threshold};
+    const std::vector<Peak> peaks = without_gil([&] { return find_peaks(search); });
     return Dense<float>({peaks.size(), sizeof(Peak) / sizeof(float)}, reinterpret_cast<const float*>(peaks.data()));
   });
   module.def("align", [](const Dense<float>& points, const Dense<float>& image, Motion motion, const Homography& start,

@@ -7,6 +7,11 @@ namespace {
 
 using Indices = Dense<std::int32_t>;
 
+const std::uint8_t* bytes_of(const Dense<bool>& mask, PlanesView<const float> image) {
+  require(mask.size() == image.size(), "the mask must have the size of the image");
+  return reinterpret_cast<const std::uint8_t*>(mask.data());
+}
+
 template <class Real>
 void bind_prox(py::module_& module) {
   module.def("tree_prox", [](const Dense<Real>& values, const Indices& parents, const Indices& owners,
@@ -45,18 +50,19 @@ void bind_tree(py::module_& module) {
   module.def("slic", [](const Dense<float>& colour, const Dense<bool>& wanted, double step, double compactness,
                         int iterations) {
     const auto planes = planes_of(colour);
-    require(wanted.size() == planes.size(), "the mask must have the size of the image");
-    const auto* bytes = reinterpret_cast<const std::uint8_t*>(wanted.data());
+    const auto* bytes = bytes_of(wanted, planes);
     const Superpixels result = without_gil([&] { return slic(planes, bytes, {step, compactness, iterations}); });
     return py::make_tuple(to_numpy(result.pixels), to_numpy(result.starts));
   });
-  module.def("divide", [](const Dense<float>& colour, const Indices& pixels, const Indices& starts, double compactness,
-                          int iterations) {
+  module.def("divide", [](const Dense<float>& colour, const Dense<bool>& wanted, const Indices& pixels,
+                          const Indices& starts, double compactness, int iterations) {
     const auto planes = planes_of(colour);
+    const auto* bytes = bytes_of(wanted, planes);
     const Superpixels whole{{pixels.data(), pixels.data() + pixels.size()},
                             {starts.data(), starts.data() + starts.size()}};
     std::vector<std::int32_t> parents;
-    const Superpixels parts = without_gil([&] { return divide(planes, whole, {1, compactness, iterations}, parents); });
+    const Superpixels parts =
+        without_gil([&] { return divide(planes, bytes, whole, {1, compactness, iterations}, parents); });
     return py::make_tuple(to_numpy(parts.pixels), to_numpy(parts.starts), to_numpy(parents));
   });
 }

@@ -4,8 +4,11 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from itertools import islice
 from numbers import Integral
-from typing import Self, TypeVar
+from threading import Condition
+from typing import Any, Self, TypeVar
 
 from sparsight.errors import require
 
@@ -25,11 +28,17 @@ def resolve_threads(threads: int | None) -> int:
 
 
 class Workers:
-    """The threads of one run. All its stages share them, so `threads` bounds the whole."""
+    """The threads of one run, the caller's among them. All its stages share them, so `threads` bounds the whole.
+
+    A thread that waits for a result does other queued work meanwhile. So no core idles, tasks may wait for tasks, and
+    no spare thread competes for the interpreter's lock.
+    """
 
     def __init__(self, threads: int | None) -> None:
         self.threads = resolve_threads(threads)
-        self._pool = ThreadPoolExecutor(self.threads, "sparsight") if self.threads > 1 else None
+        self._pool = ThreadPoolExecutor(self.threads - 1, "sparsight") if self.threads > 1 else None
+        self._queue: deque[tuple[Future[Any], Callable[[], object]]] = deque()
+        self._changed = Condition()
 
     def __enter__(self) -> Self:
         return self
@@ -45,14 +54,58 @@ class Workers:
             return
         pending: deque[Future[Result]] = deque()
         for item in items:
-            pending.append(self._pool.submit(function, item))
+            pending.append(self._submit(partial(function, item)))
             if len(pending) > 2 * self.threads and not isinstance(items, Sequence):
-                yield pending.popleft().result()
+                yield self._result(pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield self._result(pending.popleft())
 
-    def run(self, function: Callable[[Item], object], items: Iterable[Item]) -> None:
-        deque(self.map(function, items), maxlen=0)
+    def run(self, function: Callable[[Item], object], items: Sequence[Item]) -> None:
+        """In any order. The threads draw from one iterator, which costs far less than a task for each item."""
+        left = iter(items)
+        try:
+            list(self.map(lambda _: deque(map(function, left), maxlen=0), range(self.threads)))
+        finally:
+            deque(left, maxlen=0)  # After a failure or Ctrl-C, the other threads find nothing more to do.
+
+    def ahead(self, items: Iterator[Item], count: int) -> Iterator[Item]:
+        """The next `count` items are made while these are used."""
+        made = list(islice(items, count))
+        while made:
+            coming = self._submit(lambda: list(islice(items, count)))
+            yield from made
+            made = self._result(coming)
+
+    def _submit(self, call: Callable[[], Result]) -> Future[Result]:
+        future: Future[Result] = Future()
+        with self._changed:
+            self._queue.append((future, call))
+            self._changed.notify_all()
+        if self._pool:
+            self._pool.submit(self._work)
+        return future
+
+    def _result(self, future: Future[Result]) -> Result:
+        while not future.done():
+            with self._changed:
+                self._changed.wait_for(lambda: self._queue or future.done())
+            self._work()
+        return future.result()
+
+    def _work(self) -> None:
+        with self._changed:
+            if not self._queue:
+                return
+            future, call = self._queue.popleft()
+        try:
+            future.set_result(call())
+        except BaseException as error:
+            future.set_exception(error)
+            if not isinstance(error, Exception):
+                raise
+        finally:
+            with self._changed:
+                self._changed.notify_all()
 
 
 def in_groups(items: Iterable[Item], size: int) -> Iterator[tuple[list[Item], int]]:

@@ -34,19 +34,20 @@ void check_images(Index height, Index width) {
   CHECK(std::abs(out.back() - 100) < 0.01f);
   resample(luma, {0, 2, -9, -2, 0, 40, 0.1, 0, -1}, -0.5, {out.data(), height, width});
   CHECK(std::isnan(out[0]));
-  temporal_quantile(colour, 1, 1, {out.data(), height, width});
+  temporal_quantiles(colour, {}, {{1}, 1, false}, {out.data(), 1, height, width});
   CHECK(out.back() == 100);
   weigh_evidence(colour, {zeros.data(), 3, height, width}, {ones.data(), 3, height, width}, {true, true},
                  {out.data(), height, width});
   CHECK(out.back() > 10 && out[0] == 0);
-  CHECK(find_peaks(luma, {ones.data(), height, width}, luma, 1, 3).size() == 1);
+  CHECK(find_peaks({{luma.data, 1, height, width}, {ones.data(), height, width}, {}, {}, 3}).size() == 1);
   CHECK(std::abs(fit_coefficients({ones.data(), 1, height, width}, {ones.data(), height, width}).values[0] - 1) < 0.1f);
   CHECK(align({ones.data(), 5, size / 2}, luma, Motion::kHomography, kStill, 3).quality == 0);
 
   for (const double step : {1.0, 4.3, 500.0}) {
     const Superpixels whole = slic(colour, nullptr, {step, 20, 3});
     std::vector<std::int32_t> parents, labels(size);
-    CHECK(Index(divide(colour, whole, {1, 20, 2}, parents).pixels.size()) == size);
+    const std::vector<std::uint8_t> all(size, 1);
+    CHECK(Index(divide(colour, all.data(), whole, {1, 20, 2}, parents).pixels.size()) == size);
     CHECK(slic(colour, grey.data(), {step, 20, 3}).starts.size() == 2);
     label_connected(whole, 3, {labels.data(), height, width});
     CHECK(*std::min_element(labels.begin(), labels.end()) == 0);

@@ -11,6 +11,9 @@ constexpr float kShadowCost = 0.1f;      // The share of its squared difference 
 constexpr float kShadowTexture = 0.03f;  // The unevenness of the ratio of light that counts as one unit.
 constexpr float kFlare = 8;              // Added to both sides of a ratio, so that black gives no wild one.
 constexpr float kOutlineShare = 0.25f;
+constexpr Index kStripPixels = 16'000;
+
+using Row = Eigen::Map<Eigen::ArrayXf>;
 
 }  // namespace
 
@@ -21,41 +24,55 @@ void weigh_evidence(PlanesView<const float> frame, PlanesView<const float> backg
         other.count == frame.count && other.height == frame.height && other.width == frame.width && frame.size() > 0,
         "the frame must have the size of the background");
   }
-  constexpr Index kRows = 40;
-  Strip strip(frame.height, frame.width, kRows, 4);
-  Strip::Values seen, expected, spread, plain, shaded, contrast, light, mean, mean_square;
-  for (Index top = 0; top < frame.height; top += kRows) {
-    for (Index plane = 0; plane < frame.count; ++plane) {
-      strip.load(frame.plane(plane), top, seen);
-      strip.load(background.plane(plane), top, expected);
-      strip.load(noise.plane(plane), top, spread);
-      spread = spread.square().inverse();
-      if (plane == 0) {
-        contrast = (seen - expected).square();
-        plain = contrast * spread;
-        light = (seen.max(0) + kFlare) / (expected.max(0) + kFlare);
-        mean = light;
-        mean_square = light.square();
-        strip.mean<2>(mean);
-        strip.mean<2>(mean_square);
-        light = light.max(kDarkestShadow).min(1);
-        shaded = kShadowCost * plain + (mean_square / mean.square() - 1).max(0) / (kShadowTexture * kShadowTexture) +
-                 (seen + kFlare - light * (expected + kFlare)).square() * spread;
-      } else {
-        contrast += (seen - expected).square();
-        plain += (seen - expected).square() * spread;
-        shaded += (seen - light * expected).square() * spread;
+  constexpr Index kMargin = 4;
+  const Index width = frame.width, rows = std::clamp<Index>(kStripPixels / width, 16, 64);
+  Strip strip(width, rows, kMargin);
+  Strip::Values light(strip.size()), contrast(strip.size()), light_squared, nearby;
+  Eigen::ArrayXXf plain(width, rows), shaded(width, rows);  // Squared evidence, and the same if this is a shadow.
+  Eigen::ArrayXf shadow(width), precision(width);
+  for (Index top = 0; top < frame.height; top += rows) {
+    const Index count = std::min(rows, frame.height - top);
+    const auto in = [&](Strip::Values& values, Index y) { return Row(strip.row(values, y), width); };
+    for (Index y = -kMargin; y < rows + kMargin; ++y) {
+      const Index start = std::clamp<Index>(top + y, 0, frame.height - 1) * width;
+      const auto of = [&](PlanesView<const float> planes, Index plane) {
+        return Eigen::Map<const Eigen::ArrayXf>(planes.plane(plane) + start, width);
+      };
+      const auto change = [&](Index plane) { return (of(frame, plane) - of(background, plane)).square(); };
+      in(light, y) = (of(frame, 0).max(0) + kFlare) / (of(background, 0).max(0) + kFlare);
+      in(contrast, y) = change(0);
+      for (Index plane = 1; plane < frame.count; ++plane) in(contrast, y) += change(plane);
+      in(contrast, y) = in(contrast, y).sqrt();
+      strip.repeat_edges(light, y);
+      strip.repeat_edges(contrast, y);
+      if (y < 0 || y >= count) continue;
+
+      shadow = in(light, y).max(kDarkestShadow).min(1);
+      precision = of(noise, 0).square().inverse();
+      plain.col(y) = change(0) * precision;
+      shaded.col(y) = kShadowCost * plain.col(y) +
+                      (of(frame, 0) + kFlare - shadow * (of(background, 0) + kFlare)).square() * precision;
+      for (Index plane = 1; plane < frame.count; ++plane) {
+        precision = of(noise, plane).square().inverse();
+        plain.col(y) += change(plane) * precision;
+        shaded.col(y) += (of(frame, plane) - shadow * of(background, plane)).square() * precision;
       }
     }
-    if (options.shadows) plain = plain.min(shaded);
-    plain = plain.sqrt();
-    if (options.outline) {
-      mean = contrast = contrast.sqrt();
-      strip.mean<1>(mean);
-      strip.largest<3>(mean);
-      plain = contrast.cwiseTypedGreater(kOutlineShare * mean).select(plain, 0.f);
+    light_squared = light.square();
+    strip.mean<2>(light);
+    strip.mean<2>(light_squared);
+    nearby = contrast;
+    strip.mean<1>(nearby);
+    strip.largest<3>(nearby);
+    for (Index y = 0; y < count; ++y) {
+      const auto unevenness = (in(light_squared, y) / in(light, y).square() - 1).max(0);
+      if (options.shadows)
+        plain.col(y) = plain.col(y).min(shaded.col(y) + unevenness * (1 / (kShadowTexture * kShadowTexture)));
+      Row result(evidence.row(top + y), width);
+      result = plain.col(y).sqrt();
+      if (options.outline)
+        result = in(contrast, y).cwiseTypedGreater(kOutlineShare * in(nearby, y)).select(result, 0.f);
     }
-    strip.store(plain, top, evidence.data);
   }
 }
 

@@ -19,8 +19,9 @@ template <class Value>
 struct PlanesView {
   Value* data = nullptr;
   Index count = 0, height = 0, width = 0;
+  Index stride = height * width;
 
-  Value* plane(Index index) const { return data + index * size(); }
+  Value* plane(Index index) const { return data + index * stride; }
   Index size() const { return height * width; }
 };
 

@@ -1,11 +1,22 @@
-// A quantile over time at every pixel, with NaN as missing.
+// Quantiles over time at every pixel, with NaN as missing.
 #pragma once
+
+#include <optional>
+#include <vector>
 
 #include "sparsight/image/image.h"
 
 namespace sparsight {
 
-// Interpolates linearly between order statistics. A pixel with fewer than `least_count` values becomes NaN.
-void temporal_quantile(PlanesView<const float> stack, float share, int least_count, ImageView<float> result);
+struct QuantileOptions {
+  std::vector<float> shares;
+  int least_count;  // A pixel with fewer values becomes NaN.
+  bool magnitudes;
+};
+
+// Of `stack`, or of its difference from `minus`, with a plane of `result` for each share. It interpolates linearly
+// between order statistics.
+void temporal_quantiles(PlanesView<const float> stack, std::optional<PlanesView<const float>> minus,
+                        const QuantileOptions& options, PlanesView<float> result);
 
 }  // namespace sparsight

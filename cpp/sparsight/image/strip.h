@@ -13,26 +13,18 @@ class Strip {
  public:
   using Values = Eigen::ArrayXf;
 
-  Strip(Index height, Index width, Index rows, Index margin)
-      : height_(height), width_(width), rows_(rows), margin_(margin), stride_(width + 2 * margin), across_(size()) {}
+  Strip(Index width, Index rows, Index margin)
+      : width_(width), rows_(rows), margin_(margin), stride_(width + 2 * margin), across_(size()) {}
 
   Index size() const { return stride_ * (rows_ + 2 * margin_); }
 
-  // Beyond the image, its edge is repeated.
-  void load(const float* image, Index top, Values& values) const {
-    values.resize(size());
-    for (Index y = 0; y < rows_ + 2 * margin_; ++y) {
-      const float* source = image + std::clamp<Index>(top + y - margin_, 0, height_ - 1) * width_;
-      float* row = &values[y * stride_];
-      std::fill_n(row, margin_, source[0]);
-      std::fill_n(std::copy_n(source, width_, row + margin_), margin_, source[width_ - 1]);
-    }
-  }
+  // From -margin to rows + margin - 1.
+  float* row(Values& values, Index y) const { return &values[(y + margin_) * stride_ + margin_]; }
 
-  void store(const Values& values, Index top, float* image) const {
-    for (Index y = 0; y < std::min(rows_, height_ - top); ++y) {
-      std::copy_n(&values[(y + margin_) * stride_ + margin_], width_, image + (top + y) * width_);
-    }
+  void repeat_edges(Values& values, Index y) const {
+    float* inside = row(values, y);
+    std::fill_n(inside - margin_, margin_, inside[0]);
+    std::fill_n(inside + width_, margin_, inside[width_ - 1]);
   }
 
   // Both in place, over a square of 2 Radius + 1.
@@ -60,7 +52,7 @@ class Strip {
     pass(across_.data(), values.data(), stride_, size());
   }
 
-  const Index height_, width_, rows_, margin_, stride_;
+  const Index width_, rows_, margin_, stride_;
   Values across_;
 };
 

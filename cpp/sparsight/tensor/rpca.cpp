@@ -172,7 +172,7 @@ class Admm {
   TubeTransform<Real> transform_;
   SpectralShrinker<Real> shrinker_;
   std::vector<Vector<Real>> residuals_;  // One a worker.
-  const Vector<Real> ones_;  // The prior of a run, if the problem has none.
+  const Vector<Real> ones_;              // The prior of a run, if the problem has none.
   const double lambda_;
 };
 

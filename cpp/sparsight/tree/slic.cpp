@@ -178,8 +178,8 @@ Superpixels slic(PlanesView<const float> colour, const std::uint8_t* wanted, con
   return collect(blocks, tiles.get(), pixels, clusters.size(), wanted);
 }
 
-Superpixels divide(PlanesView<const float> colour, const Superpixels& whole, const SlicOptions& options,
-                   std::vector<std::int32_t>& parents) {
+Superpixels divide(PlanesView<const float> colour, const std::uint8_t* wanted, const Superpixels& whole,
+                   const SlicOptions& options, std::vector<std::int32_t>& parents) {
   validate(colour, options);
   require(
       !whole.starts.empty() && whole.starts.front() == 0 && whole.starts.back() == Index(whole.pixels.size()) &&
@@ -187,7 +187,8 @@ Superpixels divide(PlanesView<const float> colour, const Superpixels& whole, con
           std::all_of(whole.pixels.begin(), whole.pixels.end(), [&](auto at) { return at >= 0 && at < colour.size(); }),
       "the superpixels do not fit the image");
   Superpixels parts;
-  parts.pixels.resize(whole.pixels.size());
+  const std::int32_t spare = whole.starts.back();
+  parts.pixels.resize(spare + 1);
   std::vector<PixelTile> tiles;
   for (std::size_t parent = 0; parent + 1 < whole.starts.size(); ++parent) {
     const std::int32_t* pixels = &whole.pixels[whole.starts[parent]];
@@ -203,16 +204,26 @@ Superpixels divide(PlanesView<const float> colour, const Superpixels& whole, con
       for (Cluster& cluster : clusters) cluster.settle();
       choose_nearest(tiles.data(), count, all);
     }
-    std::array<std::int32_t, 4> next{};
-    for (Index i = 0; i < size; ++i) ++next[choice_of(tiles.data(), i)];
-    for (std::int32_t& slot : next) {
-      const std::int32_t part_size = std::exchange(slot, parts.starts.back());
-      if (part_size == 0) continue;
-      parts.starts.push_back(slot + part_size);
+    std::array<std::int32_t, 4> next{}, is_kept{};
+    for (Index i = 0; i < size; ++i) {
+      const int part = choice_of(tiles.data(), i);
+      ++next[part];
+      is_kept[part] |= wanted[pixels[i]] != 0;
+    }
+    for (int part = 0; part < 4; ++part) {
+      // The pixels of a part that is left out all go to one spare place, which saves a branch.
+      const std::int32_t part_size = std::exchange(next[part], is_kept[part] ? parts.starts.back() : spare);
+      if (!is_kept[part]) continue;
+      parts.starts.push_back(next[part] + part_size);
       parents.push_back(static_cast<std::int32_t>(parent));
     }
-    for (Index i = 0; i < size; ++i) parts.pixels[next[choice_of(tiles.data(), i)]++] = pixels[i];
+    for (Index i = 0; i < size; ++i) {
+      const int part = choice_of(tiles.data(), i);
+      parts.pixels[next[part]] = pixels[i];
+      next[part] += is_kept[part];
+    }
   }
+  parts.pixels.resize(parts.starts.back());
   return parts;
 }
 

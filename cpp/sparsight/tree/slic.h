@@ -27,9 +27,9 @@ struct Superpixels {
 Superpixels slic(PlanesView<const float> colour, const std::uint8_t* wanted, const SlicOptions& options);
 
 // Divides each superpixel into at most four, in order, and notes the parent of each. `options.step` is not used: the
-// step follows from each superpixel's size.
-Superpixels divide(PlanesView<const float> colour, const Superpixels& whole, const SlicOptions& options,
-                   std::vector<std::int32_t>& parents);
+// step follows from each superpixel's size. Parts with no wanted pixel are left out.
+Superpixels divide(PlanesView<const float> colour, const std::uint8_t* wanted, const Superpixels& whole,
+                   const SlicOptions& options, std::vector<std::int32_t>& parents);
 
 // Writes a label for every pixel. Parts smaller than `least_size` join a neighbour, and each label is connected.
 void label_connected(const Superpixels& superpixels, Index least_size, ImageView<std::int32_t> labels);

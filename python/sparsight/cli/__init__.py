@@ -1,5 +1,6 @@
 """The command line: argument parsing and printing, nothing else."""
 
+import gc
 import logging
 import os
 import sys
@@ -12,6 +13,7 @@ def main() -> None:
     for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ[variable] = "1"
     os.environ["OPENCV_LOG_LEVEL"] = "OFF"  # What goes wrong is said once, by us.
+    gc.set_threshold(50_000)  # The jobs make many small objects and next to no cycles.
     logging.getLogger("tifffile").disabled = True
     from sparsight.cli.commands import app
 

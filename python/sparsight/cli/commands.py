@@ -2,54 +2,38 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-from typer import Argument, Option
+import click
 
+from sparsight.cli import shared
 from sparsight.cli.printing import print_counts, print_json, print_run, print_scores, print_warnings, progress_bar
-from sparsight.cli.shared import (
-    Inputs,
-    Output,
-    Overwrite,
-    Threads,
-    batch_options,
-    detect_options,
-    job_options,
-    query_options,
-    segment_options,
-    taking,
-)
 from sparsight.errors import require
 from sparsight.methods import parse_assignments
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+_INPUT_HELP = "INPUT is a video, a folder or glob of images, or a stack. Several are joined."
 
 
-batch_app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Run a job on many recordings.")
-app.add_typer(batch_app, name="batch")
-Recordings = Annotated[list[str], Argument(metavar="INPUT...", help="Each is a recording of its own.")]
-
-
-def _print_version(wanted: bool) -> None:
+def _print_version(context: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted:
         from sparsight.version import build_info
 
         print("sparsight {} (transform: {}, instructions: {})".format(*build_info()))
-        raise typer.Exit
+        context.exit()
 
 
-@app.callback()
-def _sparsight(
-    version: Annotated[
-        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version and the build.")
-    ] = False,
-) -> None:
+@click.group()
+@shared.flag(
+    "--version", callback=_print_version, is_eager=True, expose_value=False, help="Show the version and the build."
+)
+def app() -> None:
     """Finds what moves in a video, with no training and no tuning."""
 
 
 @app.command()
-def demo(output: Output = Path("sparsight-demo"), overwrite: Overwrite = False) -> None:
+@shared.output_folder(default="sparsight-demo", show_default=True)
+@shared.overwrite_option
+def demo(output: Path, overwrite: bool) -> None:
     """Run on generated footage, and leave a picture and a video."""
     from sparsight.demo import run_demo
 
@@ -60,18 +44,18 @@ def demo(output: Output = Path("sparsight-demo"), overwrite: Overwrite = False) 
         print_scores(score)
 
 
-@app.command()
-@taking(job_options, detect_options, query_options)
-def detect(source: Inputs, output: Output, **options: Any) -> None:
+@app.command(epilog=_INPUT_HELP)
+@shared.detect_options
+def detect(source: list[str], output: Path, **options: Any) -> None:
     """Find point-like moving targets in infrared footage."""
     from sparsight.detection.job import detect_to_folder
 
     _run_job(detect_to_folder, source, output, options)
 
 
-@app.command()
-@taking(job_options, segment_options, query_options)
-def segment(source: Inputs, output: Output, **options: Any) -> None:
+@app.command(epilog=_INPUT_HELP)
+@shared.segment_options
+def segment(source: list[str], output: Path, **options: Any) -> None:
     """Find the foreground in ordinary or thermal video."""
     from sparsight.segmentation.job import segment_to_folder
 
@@ -86,8 +70,9 @@ def _run_job(job: Callable[..., dict[str, Any]], source: list[str], output: Path
 
 
 @app.command()
-@taking(query_options)
-def count(result: Annotated[Path, Argument(metavar="OUT", help="A result folder.")], **options: Any) -> None:
+@shared.result_folder
+@shared.query_options
+def count(result: Path, **options: Any) -> None:
     """Count again, with other lines or filters, from a finished result."""
     from sparsight.io.results import read_record
     from sparsight.tracking.folder import count
@@ -97,12 +82,14 @@ def count(result: Annotated[Path, Argument(metavar="OUT", help="A result folder.
 
 
 @app.command()
-def evaluate(
-    result: Annotated[Path, Argument(metavar="OUT", help="A result folder.")],
-    truth: Annotated[Path, Argument(metavar="TRUTH", help="Labels, a folder of masks, or a sequence's folder.")],
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
-) -> None:
-    """Score a result against the truth."""
+@shared.result_folder
+@click.argument("truth", type=shared.PATH)
+@shared.flag("--json", "as_json", help="Print one JSON object.")
+def evaluate(result: Path, truth: Path, as_json: bool) -> None:
+    """Score a result against the truth.
+
+    TRUTH is a file of labels, a folder of masks, or a sequence's folder.
+    """
     from sparsight.evaluation.folder import evaluate
 
     scores = evaluate(result, truth)
@@ -113,18 +100,26 @@ def evaluate(
 
 
 @app.command()
+@click.argument("dataset", type=shared.PATH)
+@shared.output_folder(required=True)
+@click.option("--methods", metavar="A,B,...", help="Such as default,paper,tophat,ipi:step=20.")
+@shared.repeated("--results", metavar="NAME=FOLDER", help="Another tool's score maps or masks.")
+@shared.whole("--every", default=1, help="Score every Nth frame only.")
+@shared.threads_option
+@shared.overwrite_option
 def compare(
-    dataset: Annotated[Path, Argument(metavar="DATASET", help="A labelled sequence, or a tree of them.")],
-    output: Output,
-    methods: Annotated[str | None, Option(metavar="A,B,...", help="Such as default,paper,tophat,ipi:step=20.")] = None,
-    results: Annotated[
-        list[str] | None, Option(metavar="NAME=FOLDER", help="Another tool's score maps or masks.")
-    ] = None,
-    every: Annotated[int, Option(help="Score every Nth frame only.")] = 1,
-    threads: Threads = None,
-    overwrite: Overwrite = False,
+    dataset: Path,
+    output: Path,
+    methods: str | None,
+    results: list[str] | None,
+    every: int,
+    threads: int | None,
+    overwrite: bool,
 ) -> None:
-    """Run methods over labelled footage, and write tables, curves and a page."""
+    """Run methods over labelled footage.
+
+    DATASET is a sequence, or a tree of them. The result is tables, curves and a page.
+    """
     from sparsight.evaluation.entrants import Entry
     from sparsight.evaluation.report import compare_to_folder, summary_tables
 
@@ -138,18 +133,25 @@ def compare(
     print(*(table.markdown() for table in summary_tables(comparison)), f"See {output / 'report.html'}", sep="")
 
 
+@app.group("batch")
+def batch_app() -> None:
+    """Run a job on many recordings, one for each INPUT."""
+
+
 @batch_app.command("detect")
-@taking(batch_options, job_options, detect_options, query_options)
-def batch_detect(inputs: Recordings, output: Output, **options: Any) -> None:
+@shared.batch_options
+@shared.detect_options
+def batch_detect(source: list[str], output: Path, **options: Any) -> None:
     """Run detect on each recording."""
-    _run_batch("detect", inputs, output, options)
+    _run_batch("detect", source, output, options)
 
 
 @batch_app.command("segment")
-@taking(batch_options, job_options, segment_options, query_options)
-def batch_segment(inputs: Recordings, output: Output, **options: Any) -> None:
+@shared.batch_options
+@shared.segment_options
+def batch_segment(source: list[str], output: Path, **options: Any) -> None:
     """Run segment on each recording."""
-    _run_batch("segment", inputs, output, options)
+    _run_batch("segment", source, output, options)
 
 
 def _run_batch(job: str, inputs: list[str], output: Path, options: dict[str, Any]) -> None:

@@ -1,107 +1,105 @@
 """Options that several commands take."""
 
-import inspect
 from collections.abc import Callable
+from functools import partial, reduce
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any, TypeVar
 
-from typer import Argument, Option
+import click
+from click import option
 
-Inputs = Annotated[
-    list[str], Argument(metavar="INPUT...", help="A video, a folder or glob of images, or a stack. Several are joined.")
-]
-Output = Annotated[Path, Option("--output", "-o", help="The folder for the result.")]
-Threads = Annotated[int | None, Option(help="By default, all cores.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier result in the folder.")]
-_Number = float | None
-_Texts = list[str] | None
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-def job_options(
-    preset: Annotated[str, Option(help="'default' or 'paper'.")] = "default",
-    parameters: Annotated[_Texts, Option("--set", metavar="NAME=VALUE", help="A parameter of the method.")] = None,
-    threads: Threads = None,
-    video: Annotated[bool, Option("--video", help="Write overlay.mp4.")] = False,
-    overwrite: Overwrite = False,
-    resume: Annotated[bool, Option("--resume", help="Go on with a run that was interrupted.")] = False,
-    part: Annotated[int | None, Option(help="A long recording is taken in parts of about this many frames.")] = None,
-    salvage: Annotated[bool, Option("--salvage", help="Use what can be read of damaged footage.")] = False,
-    memory: Annotated[_Number, Option(help="The limit, in gigabytes.")] = None,
-    fps: Annotated[_Number, Option(help="The frame rate, in place of any timestamps.")] = None,
-    start: Annotated[str | None, Option(help="Seconds (90), a time (1:30) or a frame (2700f).")] = None,
-    end: Annotated[str | None, Option(help="The same; the frame there is left out.")] = None,
-) -> None: ...
+def _as_list(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
+    return list(values) or None
 
 
-def query_options(
-    lines: Annotated[_Texts, Option("--line", metavar="X1,Y1,X2,Y2", help="Count what crosses this line.")] = None,
-    zones: Annotated[_Texts, Option("--zone", metavar="AREA", help="Count what enters and leaves it.")] = None,
-    include: Annotated[
-        _Texts, Option(metavar="AREA", help="Two corners, a polygon X1,Y1,X2,Y2,... or a mask image.")
-    ] = None,
-    exclude: Annotated[_Texts, Option(metavar="AREA", help="Leave this out.")] = None,
-    min_area: Annotated[_Number, Option(help="Of a track, in pixels.")] = None,
-    max_area: _Number = None,
-    slowest: Annotated[_Number, Option(help="A track's mean speed, in pixels a frame.")] = None,
-    fastest: _Number = None,
-    min_duration: Annotated[_Number, Option(help="In seconds; in frames if the input has no times.")] = None,
-    max_duration: _Number = None,
-    interval: Annotated[_Number, Option(help="Of the totals, in the same unit.")] = None,
-    clock: Annotated[str | None, Option(help="When the recording began: '2027-06-01 21:30'.")] = None,
-    report: Annotated[bool, Option("--report", help="Write report.html.")] = False,
-    clips: Annotated[bool, Option("--clips", help="Write a short video of each event.")] = False,
-    mot: Annotated[bool, Option("--mot", help="Write the tracks in the MOTChallenge format.")] = False,
-) -> None: ...
+def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    return lambda command: reduce(lambda made, add: add(made), reversed(options), command)
 
 
-def taking(*groups: Callable[..., None]) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Shows Typer the groups' parameters in the place of a command's **options."""
+PATH = click.Path(path_type=Path, readable=False)  # The job itself says what is wrong with a path.
+flag = partial(option, is_flag=True)
+number, whole = partial(option, type=float), partial(option, type=int)
+repeated = partial(option, multiple=True, callback=_as_list)
 
-    def extend(command: Any) -> Any:
-        own = [each for each in inspect.signature(command).parameters.values() if each.kind != each.VAR_KEYWORD]
-        added = [each for group in groups for each in inspect.signature(group).parameters.values()]
-        command.__signature__ = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in own + added])
-        command.__annotations__ = {each.name: each.annotation for each in own + added}
-        return command
+inputs = click.argument("source", metavar="INPUT...", nargs=-1, required=True, callback=_as_list)
+result_folder = click.argument("result", metavar="OUT", type=PATH)
+output_folder = partial(option, "--output", "-o", type=PATH, help="The folder for the result.")
+threads_option = whole("--threads", help="By default, all cores.")
+overwrite_option = flag("--overwrite", help="Replace an earlier result in the folder.")
 
-    return extend
+job_options = _together(
+    inputs,
+    output_folder(required=True),
+    option("--preset", default="default", help="'default' or 'paper'."),
+    repeated("--set", "parameters", metavar="NAME=VALUE", help="A parameter of the method."),
+    threads_option,
+    flag("--video", help="Write overlay.mp4."),
+    overwrite_option,
+    flag("--resume", help="Go on with a run that was interrupted."),
+    whole("--part", help="A long recording is taken in parts of about this many frames."),
+    flag("--salvage", help="Use what can be read of damaged footage."),
+    number("--memory", help="The limit, in gigabytes."),
+    number("--fps", help="The frame rate, in place of any timestamps."),
+    option("--start", help="Seconds (90), a time (1:30) or a frame (2700f)."),
+    option("--end", help="The same; the frame there is left out."),
+)
 
+query_options = _together(
+    repeated("--line", "lines", metavar="X1,Y1,X2,Y2", help="Count what crosses this line."),
+    repeated("--zone", "zones", metavar="AREA", help="Count what enters and leaves it."),
+    repeated("--include", metavar="AREA", help="Two corners, a polygon X1,Y1,X2,Y2,... or a mask image."),
+    repeated("--exclude", metavar="AREA", help="Leave this out."),
+    number("--min-area", help="Of a track, in pixels."),
+    number("--max-area"),
+    number("--slowest", help="A track's mean speed, in pixels a frame."),
+    number("--fastest"),
+    number("--min-duration", help="In seconds; in frames if the input has no times."),
+    number("--max-duration"),
+    number("--interval", help="Of the totals, in the same unit."),
+    option("--clock", help="When the recording began: '2027-06-01 21:30'."),
+    flag("--report", help="Write report.html."),
+    flag("--clips", help="Write a short video of each event."),
+    flag("--mot", help="Write the tracks in the MOTChallenge format."),
+)
 
-def detect_options(
-    method: Annotated[str | None, Option(help="tophat, lcm, mpcm, ipi, pstnn, tcf, stlcf or mslstipt.")] = None,
-    masks: Annotated[bool, Option("--masks", help="Write the detections' pixels to masks/.")] = False,
-    scores: Annotated[bool, Option("--scores", help="Write float score maps to scores/.")] = False,
-    sensitivity: Annotated[float | None, Option(help="2 finds targets of half the score.")] = None,
-    polarity: Annotated[str | None, Option(help="'both', 'bright' or 'dark'.")] = None,
-    max_speed: Annotated[float | None, Option(help="In pixels a frame over the ground.")] = None,
-    span: Annotated[int | None, Option(help="The most frames that a background is drawn from.")] = None,
-    window: Annotated[int | None, Option(help="Frames in one tensor.")] = None,
-    band: Annotated[int | None, Option(help="Image rows in one tensor.")] = None,
-    motion: Annotated[str | None, Option(help="'auto', 'translation', 'affine' or 'homography'.")] = None,
-    sift_every: Annotated[int | None, Option(help="Match every Nth frame by SIFT.")] = None,
-    threshold: Annotated[
-        float | None, Option(help="Paper preset and other methods: a share of each frame's maximum.")
-    ] = None,
-) -> None: ...
+detect_options = _together(
+    job_options,
+    option("--method", help="tophat, lcm, mpcm, ipi, pstnn, tcf, stlcf or mslstipt."),
+    flag("--masks", help="Write the detections' pixels to masks/."),
+    flag("--scores", help="Write float score maps to scores/."),
+    number("--sensitivity", help="2 finds targets of half the score."),
+    option("--polarity", help="'both', 'bright' or 'dark'."),
+    number("--max-speed", help="In pixels a frame over the ground."),
+    whole("--span", help="The most frames that a background is drawn from."),
+    whole("--window", help="Frames in one tensor."),
+    whole("--band", help="Image rows in one tensor."),
+    option("--motion", help="'auto', 'translation', 'affine' or 'homography'."),
+    whole("--sift-every", help="Match every Nth frame by SIFT."),
+    number("--threshold", help="Paper preset and other methods: a share of each frame's maximum."),
+    query_options,
+)
 
+segment_options = _together(
+    job_options,
+    option("--method", help="pcp, godec, mog2 or knn."),
+    option("--masks/--no-masks", default=True, help="Write one mask for each frame to masks/, as by default."),
+    flag("--objects", help="Write objects.csv and tracks.csv."),
+    flag("--background", help="Write the clean background and its model."),
+    option("--model", type=PATH, help="Use this background.npz, frozen."),
+    number("--sensitivity", help="2 finds objects of half the contrast."),
+    number("--max-speed", help="For linking objects, in pixels a frame."),
+    whole("--span", help="The frames that one background is drawn from."),
+    whole("--rank", help="Basis images in the background."),
+    option("--motion", help="'none', 'translation', 'affine' or 'homography'."),
+    option("--norm", help="Of the tree's groups: 'l2' or 'max'."),
+    option("--shadows/--no-shadows", default=None, help="Take soft shadows for background."),
+    query_options,
+)
 
-def segment_options(
-    method: Annotated[str | None, Option(help="pcp, godec, mog2 or knn.")] = None,
-    masks: Annotated[bool, Option(help="Write one mask for each frame to masks/.")] = True,
-    objects: Annotated[bool, Option("--objects", help="Write objects.csv and tracks.csv.")] = False,
-    background: Annotated[bool, Option("--background", help="Write the clean background and its model.")] = False,
-    model: Annotated[Path | None, Option(help="Use this background.npz, frozen.")] = None,
-    sensitivity: Annotated[float | None, Option(help="2 finds objects of half the contrast.")] = None,
-    max_speed: Annotated[float | None, Option(help="For linking objects, in pixels a frame.")] = None,
-    span: Annotated[int | None, Option(help="The frames that one background is drawn from.")] = None,
-    rank: Annotated[int | None, Option(help="Basis images in the background.")] = None,
-    motion: Annotated[str | None, Option(help="'none', 'translation', 'affine' or 'homography'.")] = None,
-    norm: Annotated[str | None, Option(help="Of the tree's groups: 'l2' or 'max'.")] = None,
-    shadows: Annotated[bool | None, Option(help="Take soft shadows for background.")] = None,
-) -> None: ...
-
-
-def batch_options(
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Of a Dask scheduler.")] = None,
-    workers: Annotated[int | None, Option(help="Local processes. By default, one for each core.")] = None,
-) -> None: ...
+batch_options = _together(
+    option("--scheduler", metavar="ADDRESS", help="Of a Dask scheduler."),
+    whole("--workers", help="Local processes. By default, one for each core."),
+)

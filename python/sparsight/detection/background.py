@@ -9,7 +9,8 @@ from sparsight._native import core
 from sparsight.arrays import Array, Floats
 from sparsight.detection.bands import band_tensor, for_each_band
 from sparsight.detection.canvas import Canvas, Placement
-from sparsight.detection.sensor import MAD_TO_SIGMA, Pattern, find_pattern, match_light, remove_stripes
+from sparsight.detection.quantiles import temporal_median
+from sparsight.detection.sensor import MAD_TO_SIGMA, Pattern, find_pattern
 from sparsight.detection.setting import Setting
 from sparsight.io.pixels import quantum_of, sample_values
 from sparsight.registration.geometry import resample, warp
@@ -21,6 +22,7 @@ _FINEST_QUANTUM = 1e-4  # Of the range, for data with no steps of its own.
 _LEAST_SIGMA = 0.5  # Quanta.
 _SPOT_SIGMAS, _CLIP_SIGMAS = 5, 5
 _THRESHOLD = 0.7  # Of the largest singular value that noise alone would have.
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 class Remainder(NamedTuple):
@@ -43,8 +45,7 @@ class _Aligner:
         self.pattern: Pattern | None = None
 
     def on_sensor(self, placement: Placement) -> Floats:
-        image: Floats = np.subtract(placement.shot.frame.pixels, self._level, dtype=np.float32)
-        image *= np.float32(1 / self.quantum)
+        image: Floats = core.to_planes(placement.shot.frame.pixels, 1, 1 / self.quantum, self._level)[0]
         return image
 
     def align(self, placement: Placement, base: Floats | None, out: Floats) -> None:
@@ -52,15 +53,15 @@ class _Aligner:
         if self.canvas.is_still:
             out[...] = image
         else:
-            resample(
-                self.pattern.removed_from(image) if self.pattern else image, placement.to_frame, out.shape, _EDGE, out
-            )
+            if self.pattern:
+                self.pattern.remove_from(image)
+            resample(image, placement.to_frame, out.shape, _EDGE, out)
         if (missing := placement.shot.frame.missing) is not None:
             out[warp(missing.view(np.uint8), placement.to_frame, out.shape, interpolation=cv2.INTER_NEAREST) > 0] = (
                 np.nan
             )
         if base is not None:
-            match_light(out, base)
+            core.match_light(out, base)
 
 
 def subtract_background(canvas: Canvas, setting: Setting) -> Remainder:
@@ -81,7 +82,7 @@ def subtract_background(canvas: Canvas, setting: Setting) -> Remainder:
         sizes = np.abs(values[::4, ::3, ::3][seen[::4, ::3, ::3] > 0])
         sigma = max(1.25 * float(sizes.clip(0, 4 * sizes.mean()).mean()) if sizes.size else 0, _LEAST_SIGMA)
         if setting.options.stripes:
-            setting.workers.run(lambda t: remove_stripes(values[t], seen[t], sigma), range(len(values)))
+            setting.workers.run(lambda t: core.remove_stripes(values[t], seen[t], 2 * sigma), range(len(values)))
     if setting.options.tensor:
         with setting.stopwatch.stage("decompose"):
             _subtract_low_rank(values, seen, sigma, setting)
@@ -89,41 +90,45 @@ def subtract_background(canvas: Canvas, setting: Setting) -> Remainder:
 
 
 def _median_base(aligner: _Aligner, setting: Setting) -> Floats:
-    samples, each = aligner.canvas.samples, setting.workers.run
+    samples, workers, each = aligner.canvas.samples, setting.workers, setting.workers.run
     stack, indices = np.empty((len(samples), *aligner.canvas.shape), np.float32), range(len(samples))
     each(lambda t: aligner.align(samples[t], None, stack[t]), indices)
-    base = core.temporal_quantile(stack, 0.5, 1)
-    each(lambda t: match_light(stack[t], base), indices)
-    base = core.temporal_quantile(stack, 0.5, _LEAST_SAMPLES)
+    base = temporal_median(stack, 1, workers)
+    each(lambda t: core.match_light(stack[t], base), indices)
+    base = temporal_median(stack, _LEAST_SAMPLES, workers)
     if aligner.canvas.is_still or not setting.options.fixed_pattern:
         return base
 
-    def remainder_on_sensor(placement: Placement) -> Floats:
-        image = aligner.on_sensor(placement)
-        expected = resample(base, np.linalg.inv(placement.to_frame), image.shape, 0)
-        match_light(image, expected)
-        return np.asarray(image - expected)
+    remainders = np.empty((len(samples), *samples[0].shot.frame.pixels.shape), np.float32)
 
-    aligner.pattern = find_pattern(np.array(list(setting.workers.map(remainder_on_sensor, samples))))
+    def subtract_on_sensor(index: int) -> None:
+        image = aligner.on_sensor(samples[index])
+        expected = resample(base, np.linalg.inv(samples[index].to_frame), image.shape, 0)
+        core.match_light(image, expected)
+        np.subtract(image, expected, out=remainders[index])
+
+    each(subtract_on_sensor, indices)
+    aligner.pattern = find_pattern(remainders, workers)
     each(lambda t: aligner.align(samples[t], base, stack[t]), indices)
-    return core.temporal_quantile(stack, 0.5, _LEAST_SAMPLES)
+    return temporal_median(stack, _LEAST_SAMPLES, workers)
 
 
 def _subtract_low_rank(values: Floats, seen: Array, sigma: float, setting: Setting) -> None:
     """Takes out what changes in step along a band: misalignment, blur, flicker, swaying, and key frames."""
-    few = values[:: 1 + len(values) // 24]
-    limit = _CLIP_SIGMAS * np.maximum(
-        MAD_TO_SIGMA * cv2.medianBlur(core.temporal_quantile(np.abs(few), 0.5, 1), 5), sigma
-    )
-    smooth = core.temporal_quantile(np.abs([_smoothed(image) for image in few]), 0.5, 1)
+    few, workers = values[:: 1 + len(values) // 24], setting.workers
+    sizes = cv2.medianBlur(temporal_median(few, 1, workers, magnitudes=True), 5)
+    limit = _CLIP_SIGMAS * np.maximum(MAD_TO_SIGMA * sizes, sigma)
+    tamed, lowest = np.empty_like(values), -limit
+    setting.workers.run(lambda t: _smoothed(few[t], tamed[t]), range(len(few)))
+    smooth = temporal_median(tamed[: len(few)], 1, workers, magnitudes=True)
     spot_limit = _SPOT_SIGMAS * MAD_TO_SIGMA * wide_median(np.maximum(smooth, sigma / 5))
-    tamed = np.empty_like(values)
 
     def tame(position: int) -> None:
         # A slow target is of low rank too. So whatever is plainly a spot is kept from the solver, as if missing.
-        is_spot = cv2.dilate(cv2.compare(np.abs(_smoothed(values[position])), spot_limit, cv2.CMP_GT), np.ones((3, 3)))
-        np.minimum(np.maximum(values[position], -limit), limit, out=tamed[position])
-        np.copyto(tamed[position], 0, where=is_spot > 0)
+        image = tamed[position]
+        is_spot = np.abs(_smoothed(values[position], image), out=image) > spot_limit
+        np.minimum(np.maximum(values[position], lowest, out=image), limit, out=image)
+        np.copyto(image, 0, where=cv2.dilate(is_spot.view(np.uint8), _NEIGHBOURS).view(bool))
 
     def solve(top: int, first_new: int) -> bool:
         x = band_tensor(tamed, top, setting.options.band)
@@ -139,8 +144,8 @@ def _subtract_low_rank(values: Floats, seen: Array, sigma: float, setting: Setti
     for_each_band(values.shape[1], setting.options.band, setting.workers, solve)
 
 
-def _smoothed(image: Floats) -> Array:
-    return cv2.GaussianBlur(image, (5, 5), 1)
+def _smoothed(image: Floats, out: Floats | None = None) -> Array:
+    return cv2.GaussianBlur(image, (5, 5), 1, out)
 
 
 def wide_median(image: Floats) -> Array:

@@ -1,5 +1,6 @@
-"""One frame's candidate spots, as the rows that the tracker takes."""
+"""A window's candidate spots, as the rows that the tracker takes."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 
 import cv2
@@ -10,6 +11,7 @@ from sparsight.arrays import Array, Floats
 from sparsight.detection.options import DetectOptions
 from sparsight.detection.scores import Channel, Channels
 from sparsight.registration.geometry import transform_points
+from sparsight.threads import Workers
 
 NOISE_SCORE = 3.0  # What noise alone often reaches.
 _THRESHOLDS = {"fine": NOISE_SCORE, "summed": 3.3, "large": 4.5, "whole": 6.0}
@@ -17,6 +19,7 @@ _SAME_SPOT = 2.5  # Pixels.
 _LONE_RIDGE, _PART_SHARES = 0.25, (0.15, 0.9)
 _CLEAR_SCORE = 8  # A spot this strong is never dropped for being one of too many, nor replaced by its time sum.
 _PIXELS_A_CANDIDATE = 800
+_TASK_PIXELS = 1_000_000
 _LARGE_AMPLITUDE = 0.85  # A spot is large if the large filter's response is this share of the fine one's.
 
 
@@ -30,85 +33,126 @@ class Column(IntEnum):
     ISOLATION = 6
     RIDGE = 7
     AREA = 8
+    POSITION = 9  # Of its frame in the window.
 
 
-_FROM_PEAK = [Column.X, Column.Y, Column.SCORE, Column.AMPLITUDE, Column.ISOLATION, Column.RIDGE, Column.AREA]
+_FROM_PEAK = [
+    Column.X,
+    Column.Y,
+    Column.SCORE,
+    Column.AMPLITUDE,
+    Column.ISOLATION,
+    Column.RIDGE,
+    Column.AREA,
+    Column.POSITION,
+]
 
 
-def find_candidates(channels: Channels, position: int, to_frame: Floats, options: DetectOptions) -> Floats:
+def find_candidates(
+    channels: Channels, to_frames: Sequence[Floats], options: DetectOptions, workers: Workers
+) -> list[Floats]:
+    """For each frame, in its own coordinates."""
+
+    def peaks(kind: str, channel: Channel, context: Floats | None = None, added: Floats | None = None) -> Floats:
+        # A higher sensitivity weighs the candidates more. More of them would only be more noise to link.
+        threshold = _THRESHOLDS[kind] / min(options.sensitivity, 1.2)
+        step = 1 + _TASK_PIXELS // channel.noise.size
+
+        def search(first: int) -> Floats:
+            frames = slice(first, first + step)
+            contexts = None if context is None else context[frames]
+            found = core.find_peaks(channel.responses[frames], channel.noise, contexts, added, threshold)
+            return _as_spots(found, channel.pixel, first)
+
+        return np.concatenate(list(workers.map(search, range(0, len(to_frames), step))))
+
     fine, large, summed, imprint = channels
-    spots = _peaks(fine, fine, position, "fine", options)
+    spots = peaks("fine", fine)
     if summed:
-        spots = _with_time_sums(spots, fine, summed, position, options)
+        spots = _with_time_sums(spots, peaks("summed", summed, context=fine.responses), fine)
     if imprint:
-        spots = _with_imprints(spots, fine, imprint, position, options)
+        whole = fine._replace(noise=imprint.noise)
+        spots = _with_imprints(spots, peaks("whole", whole, added=imprint.responses))
     if large:
-        wide = _peaks(large, large, position, "large", options)
-        amplitudes = np.abs(spots[:, Column.AMPLITUDE, None]), np.abs(wide[:, Column.AMPLITUDE])
-        spots = _merged(spots, wide, 6, _LARGE_AMPLITUDE * amplitudes[0] >= amplitudes[1])
+        spots = _with_large_spots(spots, peaks("large", large))
     if options.polarity != "both":
         spots = spots[(spots[:, Column.AMPLITUDE] > 0) == (options.polarity == "bright")]
-    spots = spots[np.argsort(-spots[:, Column.SCORE], kind="stable")]
-    spots = spots[
-        : max(fine.noise.size // _PIXELS_A_CANDIDATE + 10, int((spots[:, Column.SCORE] > _CLEAR_SCORE).sum()))
-    ]
-    spots[:, :2] = transform_points(to_frame, spots[:, :2])
     # Real clutter has heavier tails than noise, so evidence grows with the score and not with its square.
     spots[:, Column.EVIDENCE] = np.minimum(4 + 2 * (spots[:, Column.SCORE] * options.sensitivity - NOISE_SCORE), 14)
-    return spots
+    spots = spots[np.lexsort((-spots[:, Column.SCORE], spots[:, Column.POSITION]))]
+    by_frame = np.split(spots, np.searchsorted(spots[:, Column.POSITION], np.arange(1, len(to_frames))))
+    most = fine.noise.size // _PIXELS_A_CANDIDATE + 10
+    return [_strongest(each, most, to_frame) for each, to_frame in zip(by_frame, to_frames, strict=True)]
 
 
-def _with_time_sums(spots: Floats, fine: Channel, summed: Channel, position: int, options: DetectOptions) -> Floats:
-    sums = _peaks(summed, fine, position, "summed", options)
+def _strongest(spots: Floats, most: int, to_frame: Floats) -> Floats:
+    kept = spots[: max(most, np.count_nonzero(spots[:, Column.SCORE] > _CLEAR_SCORE)), : Column.POSITION].copy()
+    kept[:, :2] = transform_points(to_frame, kept[:, :2])
+    return kept
+
+
+def _with_time_sums(spots: Floats, sums: Floats, fine: Channel) -> Floats:
     # The sum spreads a spot over neighbouring frames. This frame itself must not speak against it.
-    y, x = np.rint(sums[:, [Column.Y, Column.X]]).astype(int).T
+    position, y, x = np.rint(sums[:, [Column.POSITION, Column.Y, Column.X]]).astype(int).T
     shortfall = (sums[:, Column.AMPLITUDE] - fine.responses[position, y, x]) * np.sign(sums[:, Column.AMPLITUDE])
     sums = sums[shortfall < 2.5 * fine.noise[y, x]]
-    return _merged(
-        spots, sums, _SAME_SPOT, spots[:, Column.SCORE, None] > np.minimum(sums[:, Column.SCORE], _CLEAR_SCORE)
-    )
+    i, j = _near_pairs(spots, sums, _SAME_SPOT)
+    return _merged(spots, sums, i, j, spots[i, Column.SCORE] > np.minimum(sums[j, Column.SCORE], _CLEAR_SCORE))
 
 
-def _with_imprints(spots: Floats, fine: Channel, imprint: Channel, position: int, options: DetectOptions) -> Floats:
+def _with_imprints(spots: Floats, whole: Floats) -> Floats:
     """A target that hardly moves is partly in the median. Where it stands alone, the whole spot replaces the part."""
-    whole = Channel((fine.responses[position] + imprint.responses)[None], imprint.noise, 1)
-    lone = _peaks(whole, whole, 0, "whole", options)
-    lone = lone[(lone[:, Column.ISOLATION] == 1) & (lone[:, Column.RIDGE] < _LONE_RIDGE)]
-    share = spots[:, Column.AMPLITUDE, None] / lone[:, Column.AMPLITUDE]
-    lone = lone[((_distances(spots, lone) < 1.5) & (share > _PART_SHARES[0]) & (share < _PART_SHARES[1])).any(axis=0)]
-    return _merged(spots, lone, _SAME_SPOT, np.zeros((len(spots), len(lone)), bool))
+    lone = whole[(whole[:, Column.ISOLATION] == 1) & (whole[:, Column.RIDGE] < _LONE_RIDGE)]
+    i, j = _near_pairs(spots, lone, 1.5)
+    share = spots[i, Column.AMPLITUDE] / lone[j, Column.AMPLITUDE]
+    lone = lone[np.unique(j[(share > _PART_SHARES[0]) & (share < _PART_SHARES[1])])]
+    i, j = _near_pairs(spots, lone, _SAME_SPOT)
+    return _merged(spots, lone, i, j, np.zeros(len(i), bool))
+
+
+def _with_large_spots(spots: Floats, large: Floats) -> Floats:
+    i, j = _near_pairs(spots, large, 6)
+    is_small = _LARGE_AMPLITUDE * np.abs(spots[i, Column.AMPLITUDE]) >= np.abs(large[j, Column.AMPLITUDE])
+    return _merged(spots, large, i, j, is_small)
 
 
 def score_map(channels: Channels, position: int) -> Floats:
     """On the canvas: the largest magnitude of any filter's response, in units of its noise."""
     result = np.zeros_like(channels.fine.noise)
     for channel in filter(None, channels[:3]):
-        scores = np.nan_to_num(np.abs(channel.responses[position]) / (channel.noise * channel.noise_scale(position)))
+        response = channel.responses[position]
+        scores = np.fmax(np.abs(response) / (channel.noise * core.noise_scale(response, channel.noise)), 0)
         if channel.pixel > 1:
             scores = cv2.pyrUp(scores)[: len(result), : result.shape[1]]
         np.maximum(result, scores, out=result)
     return result
 
 
-def _peaks(channel: Channel, context: Channel, position: int, kind: str, options: DetectOptions) -> Floats:
-    # A higher sensitivity weighs the candidates more. More of them would only be more noise to link.
-    threshold = _THRESHOLDS[kind] / min(options.sensitivity, 1.2)
-    response, scale = channel.responses[position], channel.noise_scale(position)
-    peaks = core.find_peaks(response, channel.noise, context.responses[position], scale, threshold)
+def _as_spots(peaks: Floats, pixel: int, first_position: int) -> Floats:
     spots = np.empty((len(peaks), len(Column)))
     spots[:, _FROM_PEAK] = peaks
-    spots[:, :2] *= channel.pixel
-    spots[:, Column.AREA] *= channel.pixel**2
-    spots[:, Column.VARIANCE] = (0.06 + (1.8 / spots[:, Column.SCORE]) ** 2) * channel.pixel**2
+    spots[:, Column.POSITION] += first_position
+    spots[:, :2] *= pixel
+    spots[:, Column.AREA] *= pixel**2
+    spots[:, Column.VARIANCE] = (0.06 + (1.8 / spots[:, Column.SCORE]) ** 2) * pixel**2
     return spots
 
 
-def _merged(first: Floats, second: Floats, reach: float, first_wins: Array) -> Floats:
-    """Of two spots within reach of each other, one stays. `first_wins` has a row for each of the first."""
-    near = _distances(first, second) < reach
-    stays = ~(near & first_wins).any(axis=0)
-    return np.concatenate([first[~(near & stays).any(axis=1)], second[stays]])
+def _merged(first: Floats, second: Floats, i: Array, j: Array, first_wins: Array) -> Floats:
+    """Of each pair first[i] and second[j], one stays."""
+    stays = np.ones(len(second), bool)
+    stays[j[first_wins]] = False
+    return np.concatenate([np.delete(first, i[stays[j]], axis=0), second[stays]])
 
 
-def _distances(first: Floats, second: Floats) -> Floats:
-    return np.asarray(np.hypot(first[:, 0, None] - second[:, 0], first[:, 1, None] - second[:, 1]))
+def _near_pairs(first: Floats, second: Floats, reach: float) -> tuple[Array, Array]:
+    """The indices of the spots of one frame that are less than `reach` apart."""
+    # The frames are laid one below another, far apart, and only the rows within reach are searched.
+    rows, other_rows = (each[:, Column.Y] + 1e6 * each[:, Column.POSITION] for each in (first, second))
+    order = np.argsort(other_rows, kind="stable")
+    begin, end = np.searchsorted(other_rows[order], [rows - reach, rows + reach])
+    counts = end - begin
+    i = np.arange(len(first)).repeat(counts)
+    j = order[np.arange(len(i)) + (end - counts.cumsum())[i]]
+    is_near = np.square(first[i, Column.X] - second[j, Column.X]) + np.square(rows[i] - other_rows[j]) < reach**2
+    return i[is_near], j[is_near]

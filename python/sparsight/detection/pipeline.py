@@ -16,12 +16,13 @@ from sparsight.io.frames import Source
 from sparsight.io.source import Frame
 from sparsight.methods import choose_method
 from sparsight.registration.camera import CameraTracker
-from sparsight.registration.stream import place_frames
+from sparsight.registration.stream import Placed, place_frames
 from sparsight.run import resolve_options
 from sparsight.stream import ResultStream, take_reading
 from sparsight.threads import Workers
 
 _DECISIONS = {"tracks": detect_by_tracks, "relative": detect_by_threshold}
+_AHEAD_SHARE = 0.02  # Of the memory, for frames that are read and registered early.
 
 
 class DetectionStream(ResultStream[FrameDetections]):
@@ -42,18 +43,27 @@ class DetectionStream(ResultStream[FrameDetections]):
         self.source.sizes_may_differ = self._method is not None and self._method.unit == 1
 
     def _produce(self, workers: Workers) -> Iterator[FrameDetections]:
-        frames = self.stopwatch.timed("read", self.source.read(workers, grey=True))
         setting = Setting(self.options, self._images, workers, self.stopwatch, self.run.warnings)
-        results = detect_by_method(frames, self._method, setting) if self._method else self._by_lstt(frames, setting)
+        frames = self.source.read(workers, grey=True)
+        if self._method:
+            results = detect_by_method(self.stopwatch.timed("read", frames), self._method, setting)
+        else:
+            results = self._by_lstt(frames, setting)
         return self.stopwatch.timed("decide", results)
 
-    def _by_lstt(self, frames: Iterator[Frame], setting: Setting) -> Iterator[FrameDetections]:
-        head = list(islice(frames, FEWEST_FRAMES))
+    def _placed(self, frames: Iterator[Frame], workers: Workers) -> Iterator[Placed]:
+        head = list(self.stopwatch.timed("read", islice(frames, FEWEST_FRAMES)))
         require(
             len(head) == FEWEST_FRAMES,
             f"{self.source.name} has {len(head)} frames; detect needs at least {FEWEST_FRAMES}",
         )
-        placed = self.stopwatch.timed("register", place_frames(chain(head, frames), self._camera, setting.workers))
+        if workers.threads == 1 or not self.source.can_reread:
+            return place_frames(chain(head, self.stopwatch.timed("read", frames)), self._camera, workers)
+        count = min(self.options.window, 1 + int(_AHEAD_SHARE * 1e9 * self.options.memory / head[0].pixels.nbytes))
+        return workers.ahead(place_frames(chain(head, frames), self._camera, workers), count)
+
+    def _by_lstt(self, frames: Iterator[Frame], setting: Setting) -> Iterator[FrameDetections]:
+        placed = self.stopwatch.timed("register", self._placed(frames, setting.workers))
         lost = 0
         for result in _DECISIONS[self.options.decision](placed, setting):
             lost += result.pose.method == "lost"

@@ -1,19 +1,21 @@
 """The remainder seen through filters for spots, each with its own map of the noise."""
 
+from functools import cache
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from sparsight._native import core
 from sparsight.arrays import Array, Floats
 from sparsight.detection.background import Remainder, wide_median
+from sparsight.detection.quantiles import temporal_quantiles
 from sparsight.detection.sensor import MAD_TO_SIGMA
 from sparsight.detection.setting import Setting
+from sparsight.threads import Workers
 
 _SPOT, _SURROUND = 0.9, 2.5  # The two Gaussians' sigmas.
 _TIME_SIGMA, _TIME_REACH = 2.0, 4  # Frames.
-_QUARTILES = (0.75, 1.15), (0.25, 0.319)  # With their values for the magnitude of unit noise.
+_QUARTILES, _UNIT_QUARTILES = (0.75, 0.25), (1.15, 0.319)  # The second are those of the magnitude of unit noise.
 _MOST_EXCESS = 3
 _NOISE_SAMPLES = 48
 _LEAST_NOISE = 0.08  # Quanta. Compression can freeze a pixel, but not the doubt about its value.
@@ -24,12 +26,6 @@ class Channel(NamedTuple):
     responses: Floats  # (frames, rows, columns), NaN where nothing is known.
     noise: Floats
     pixel: int  # The size of its pixels on the canvas.
-
-    def noise_scale(self, position: int) -> float:
-        """Above 1 in a frame that is noisy throughout, such as a key frame or a blurred one."""
-        sizes = np.abs(self.responses[position, ::5, ::5] / self.noise[::5, ::5])
-        sizes = sizes[sizes >= 0]
-        return max(1.25 * float(np.minimum(sizes, 4).mean()), 1) if sizes.size else 1
 
 
 class Channels(NamedTuple):
@@ -47,13 +43,13 @@ def filter_spots(remainder: Remainder, setting: Setting) -> Channels:
     if setting.options.large_spots:
         halves = np.empty(seen[:, ::2, ::2].shape, np.float32)
         each(lambda t: _band_pass(cv2.pyrDown(values[t]), halves[t]), frames)
-        large = _channel(halves, seen[:, ::2, ::2], lag=3, pixel=2)
+        large = _channel(halves, seen[:, ::2, ::2], setting.workers, lag=3, pixel=2)
     each(lambda t: _band_pass(values[t], values[t]), frames)
     if setting.options.time_sums:
         sums = np.empty_like(values)
         each(lambda t: _sum_over_time(values, t, sums[t]), frames)
-        summed = _channel(sums, seen, lag=2 * _TIME_REACH, pixel=1)
-    fine, imprint = _channel(values, seen, lag=3, pixel=1), np.empty_like(base)
+        summed = _channel(sums, seen, setting.workers, lag=2 * _TIME_REACH, pixel=1)
+    fine, imprint = _channel(values, seen, setting.workers, lag=3, pixel=1), np.empty_like(base)
     _band_pass(base, imprint)
     clutter = MAD_TO_SIGMA * wide_median(np.nan_to_num(np.abs(imprint)))
     return Channels(
@@ -67,18 +63,28 @@ def _band_pass(image: Array, out: Floats) -> None:
 
 def _sum_over_time(responses: Floats, position: int, out: Floats) -> None:
     first, end = max(position - _TIME_REACH, 0), min(position + _TIME_REACH + 1, len(responses))
-    weights = np.exp(-0.5 * ((np.arange(first, end) - position) / _TIME_SIGMA) ** 2).astype(np.float32)
+    np.dot(
+        _time_weights(first - position, end - position),
+        responses[first:end].reshape(end - first, -1),
+        out=out.reshape(-1),
+    )
+
+
+@cache
+def _time_weights(first: int, end: int) -> Floats:
+    weights = np.exp(-0.5 * (np.arange(first, end) / _TIME_SIGMA) ** 2).astype(np.float32)
     # At the window's ends there are fewer frames. The sum is scaled so that its noise stays the same.
-    weights /= np.sqrt(weights.sum() * _TIME_SIGMA * (2 * np.pi) ** 0.5, dtype=np.float32)
-    np.dot(weights, responses[first:end].reshape(end - first, -1), out=out.reshape(-1))
+    return np.asarray(weights / np.sqrt(weights.sum() * _TIME_SIGMA * (2 * np.pi) ** 0.5, dtype=np.float32))
 
 
-def _channel(responses: Floats, seen: Array, lag: int, pixel: int) -> Channel:
-    np.copyto(responses, np.nan, where=seen == 0)
+def _channel(responses: Floats, seen: Array, workers: Workers, lag: int, pixel: int) -> Channel:
+    workers.run(lambda t: np.copyto(responses[t], np.nan, where=seen[t] == 0), range(len(responses)))
     lag, stride = max(min(lag, len(responses) // 3), 1), 1 + len(responses) // (_NOISE_SAMPLES + 3)
-    level = _spread(responses[::stride])
-    # Differences in time show flicker and swaying, pixel by pixel, and hardly see a slow target.
-    change = _spread(responses[lag::stride] - responses[:-lag:stride]) / 2**0.5 if len(responses) > lag else level * 0
+    level = _spread(responses[::stride], None, workers)
+    change = np.zeros_like(level)
+    if len(responses) > lag:
+        # Differences in time show flicker and swaying, pixel by pixel, and hardly see a slow target.
+        change = _spread(responses[lag::stride], responses[:-lag:stride], workers) / 2**0.5
     known = level[::3, ::3][level[::3, ::3] > 0]
     usual = float(np.median(known)) if known.size else 0.0
     noise = np.maximum(np.sqrt(cv2.GaussianBlur(change * change, (0, 0), _SURROUND)), wide_median(level))
@@ -87,9 +93,9 @@ def _channel(responses: Floats, seen: Array, lag: int, pixel: int) -> Channel:
     return Channel(responses, noise, pixel)
 
 
-def _spread(stack: Floats) -> Floats:
+def _spread(stack: Floats, minus: Floats | None, workers: Workers) -> Floats:
     """From the upper quartile of the magnitudes, unless the lower one shows that a strong target has raised that."""
-    sizes = np.abs(stack)
-    upper, lower = (np.nan_to_num(core.temporal_quantile(sizes, share, 3)) / scale for share, scale in _QUARTILES)
+    quartiles = temporal_quantiles(stack, _QUARTILES, 3, workers, minus=minus, magnitudes=True)
+    upper, lower = (np.fmax(each, 0) / unit for each, unit in zip(quartiles, _UNIT_QUARTILES, strict=True))
     known = upper[::3, ::3][upper[::3, ::3] > 0]
     return np.asarray(np.minimum(upper, _MOST_EXCESS * np.maximum(lower, np.median(known) if known.size else 0)))

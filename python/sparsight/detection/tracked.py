@@ -61,18 +61,20 @@ def _analyse(canvas: Canvas, setting: Setting) -> list[_Analysed]:
             made.update({name: both[name] for name in both if name in setting.images})
     with setting.stopwatch.stage("score"):
         channels = filter_spots(remainder, setting)
+        to_frames = [to_frame for _, to_frame in canvas.members]
+        candidates = find_candidates(channels, to_frames, setting.options, setting.workers)
 
-        def analyse(position: int) -> _Analysed:
-            shot, to_frame = canvas.members[position]
-            if "scores" in setting.images:
-                scores, to_canvas = score_map(channels, position), np.linalg.inv(to_frame)
-                images[position]["scores"] = warp(
-                    scores, to_canvas, shot.frame.pixels.shape, interpolation=cv2.INTER_LINEAR, outside=0
-                )
-            candidates = find_candidates(channels, position, to_frame, setting.options)
-            return _Analysed(shot, candidates, images[position], canvas.is_still)
+        def map_scores(position: int) -> None:
+            scores, to_canvas = score_map(channels, position), np.linalg.inv(to_frames[position])
+            shape = canvas.members[position].shot.frame.pixels.shape
+            images[position]["scores"] = warp(scores, to_canvas, shape, interpolation=cv2.INTER_LINEAR, outside=0)
 
-        return list(setting.workers.map(analyse, range(len(images))))
+        if "scores" in setting.images:
+            setting.workers.run(map_scores, range(len(images)))
+    return [
+        _Analysed(shot, found, made, canvas.is_still)
+        for (shot, _), found, made in zip(canvas.members, candidates, images, strict=True)
+    ]
 
 
 def _sighting(analysed: _Analysed) -> Sighting:

@@ -1,5 +1,6 @@
 """Image files, and a folder or glob of them as a source of frames."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
@@ -23,8 +24,8 @@ def read_image(path: Path) -> Array:
     if path.suffix.lower() in TIFF_SUFFIXES:
         return TiffStack(path).only_frame()
     # OpenCV's own file reading fails on non-ASCII paths on Windows, and its default flags drop bits.
-    data = np.fromfile(path, np.uint8)
-    image = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR) if _is_whole(data.tobytes(), path) else None
+    data, flags = path.read_bytes(), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
+    image = cv2.imdecode(np.frombuffer(data, np.uint8), flags) if _is_whole(data, path) else None
     if image is None:
         raise DamageError(f"{path} cannot be read as an image: it is damaged or cut off")
     return as_pixels(image, str(path), bgr=True)
@@ -47,7 +48,7 @@ def encode_png(pixels: Array) -> bytes:
 
 def last_number(name: str) -> int | None:
     """The last run of digits before the suffix."""
-    numbers = re.findall(r"[0-9]+", Path(name).stem)
+    numbers = re.findall(r"[0-9]+", os.path.splitext(name)[0])  # noqa: PTH122 - a Path costs several times as much.
     return int(numbers[-1]) if numbers else None
 
 
@@ -61,7 +62,7 @@ def image_files(paths: Iterable[Path], more_suffixes: Iterable[str] = ()) -> lis
     """The images among `paths` in natural order, so that 2.png comes before 10.png. Hidden files are passed over."""
 
     def natural(path: Path) -> tuple[list[str | int], str]:
-        parts = re.split(r"([0-9]+)", str(path.with_suffix("")).casefold())
+        parts = re.split(r"([0-9]+)", str(path).removesuffix(path.suffix).casefold())
         return [int(part) if position % 2 else part for position, part in enumerate(parts)], path.name
 
     suffixes = IMAGE_SUFFIXES.union(more_suffixes)

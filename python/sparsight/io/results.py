@@ -1,6 +1,7 @@
 """The folder of a result. It is built out of sight and moved into place, with run.json last."""
 
 import json
+import os
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, nullcontext, suppress
@@ -44,6 +45,7 @@ class ResultFolder:
             self._replaced = {RECORD, *read_record(path)["files"]}
         self._stage = path / _STAGE
         self._files: list[str] = []
+        self._folders: set[str] = set()
         self._open = ExitStack()
 
     def __enter__(self) -> Self:
@@ -65,14 +67,15 @@ class ResultFolder:
 
     def file(self, name: str) -> Path:
         """Where to write the file that will be `name` in the result."""
-        final = self.path / name
-        require(
-            name in self._replaced or not final.exists(), f"{final} is in the way; move it, or choose another folder"
-        )
+        # In plain strings where it can be, as this runs for every mask.
+        final, folder = f"{self.path}/{name}", name.rpartition("/")[0]
+        is_free = name in self._replaced or not os.access(final, os.F_OK)
+        require(is_free, f"{final} is in the way; move it, or choose another folder")
         self._files.append(name)
-        staged = self._stage / name
-        staged.parent.mkdir(exist_ok=True)
-        return staged
+        if folder not in self._folders:
+            (self._stage / folder).mkdir(exist_ok=True)
+            self._folders.add(folder)
+        return self._stage / name
 
     def table(self, name: str, header: Sequence[str]) -> TableWriter:
         file = self.file(name).open("w", encoding="utf-8", errors="replace", newline="")
@@ -104,6 +107,7 @@ class ResultFolder:
         for name in sorted(self._replaced - kept - ({RECORD} if kept else set()), key=lambda name: name != RECORD):
             if (self.path / name).parent.resolve().is_relative_to(inside):
                 (self.path / name).unlink(missing_ok=True)
+        for folder in self._folders:
+            (self.path / folder).mkdir(exist_ok=True)
         for name in self._files:
-            (self.path / name).parent.mkdir(exist_ok=True)
-            (self._stage / name).replace(self.path / name)
+            os.replace(f"{self._stage}/{name}", f"{self.path}/{name}")  # noqa: PTH105

@@ -16,6 +16,7 @@ Method = Literal["first", "sift", "tracked", "phase", "lost", "none"]
 
 _LEAST_QUALITY = 0.4  # Unrelated frames reach about 0.2.
 _EXPECTED_SHARE = 0.85  # Of the last frame's quality; below it, the other methods are tried too.
+_SAME_QUALITY = 0.01
 _KEY_OVERLAP = 0.7
 _KEY_QUALITY_SHARE = 0.85
 _STILL_PIXELS, _SWAY_PIXELS = 1.0, 3.0
@@ -83,14 +84,21 @@ class CameraTracker:
         for start, method in self._starts(key, frame):
             if start is None:
                 continue
-            fit = key.refine(frame, start, self._motion)
-            if self._is_auto:
-                fit = _unless_still(_freed(fit, key, frame), key, frame)
+            fit = self._refined(key, frame, start)
             if fit.quality > best[0].quality and fit.is_plausible(frame.image.shape):
                 best = fit, method
             if best[0].quality >= max(_LEAST_QUALITY, _EXPECTED_SHARE * (self._last_quality or 1)):
                 break
+        if self._is_auto and best[1] == "sift":
+            # Its rough affine part outlives the refinement of a shift, and would jolt a camera that was well held.
+            held = self._refined(key, frame, self._key_to_last)
+            if held.quality > best[0].quality - _SAME_QUALITY:
+                return held, "tracked"
         return best
+
+    def _refined(self, key: Pyramid, frame: Pyramid, start: Floats) -> Fit:
+        fit = key.refine(frame, start, self._motion)
+        return _unless_still(_freed(fit, key, frame), key, frame) if self._is_auto else fit
 
     def _starts(self, key: Pyramid, frame: Pyramid) -> Iterator[tuple[Floats | None, Method]]:
         sift_first = self._count % self._sift_every == 0
@@ -123,4 +131,4 @@ def _unless_still(fit: Fit, key: Pyramid, frame: Pyramid) -> Fit:
     if not _DRAG_PIXELS[0] < largest_shift(fit.transform, frame.image.shape) < _DRAG_PIXELS[1]:
         return fit
     still = key.polish(frame, np.eye(3), "translation", iterations=0)
-    return still if still.quality >= fit.quality - 0.01 else fit
+    return still if still.quality >= fit.quality - _SAME_QUALITY else fit

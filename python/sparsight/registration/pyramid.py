@@ -13,7 +13,8 @@ from sparsight.registration.geometry import corners, resample, transform_points
 from sparsight.registration.phase import phase_correlate
 
 _SMALLEST_LEVEL = 48
-_SEARCH_SIZE = 700  # SIFT and phase correlation work on the first level that is no larger.
+_SEARCH_SIZE = 700  # SIFT and phase correlation work on no larger level.
+_LEAST_SIFT_SIDE = 120
 _CELLS = 1600
 _MARGIN = 4
 _ITERATIONS = 12
@@ -70,10 +71,13 @@ class Pyramid:
             level._points = np.ascontiguousarray(level._points[:, here[y, x] == 0])
 
     def match_sift(self, frame: "Pyramid", motion: str) -> Floats | None:
-        if max(self.image.shape) <= _SEARCH_SIZE or not self.levels:
-            return match_features(self._features, frame._features, motion)
-        transform = self.levels[0].match_sift(frame.levels[0], motion)
-        return None if transform is None else _rescale(transform, 2)
+        """On the smallest level that gives a match. It is only a start, and each halving saves three quarters."""
+        is_large = bool(self.levels) and max(self.image.shape) > _SEARCH_SIZE
+        if is_large or min(self.image.shape) >= 2 * _LEAST_SIFT_SIDE:
+            transform = self.levels[0].match_sift(frame.levels[0], motion)
+            if transform is not None:
+                return _rescale(transform, 2)
+        return None if is_large else match_features(self._features, frame._features, motion)
 
     def correlate(self, frame: "Pyramid") -> Floats:
         if max(self.image.shape) <= _SEARCH_SIZE or not self.levels:

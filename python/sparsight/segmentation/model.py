@@ -52,11 +52,9 @@ class BackgroundModel:
         return self.levels.to_pixels(self.basis[0], self.dtype)
 
     def require_fits(self, pixels: Array, name: str) -> None:
-        given, own = (
-            f"{shape[1]}x{shape[0]} {dtype}"
-            for shape, dtype in ((pixels.shape, pixels.dtype), (self.shape, self.dtype))
-        )
-        require(given == own, f"{name} is {given}, but the background is of {own} footage; fit a new one")
+        if (pixels.shape[:2], pixels.dtype) != (self.shape, self.dtype):
+            given, own = (f"{each.shape[1]}x{each.shape[0]} {each.dtype}" for each in (pixels, self))
+            raise InputError(f"{name} is {given}, but the background is of {own} footage; fit a new one")
 
     @cached_property
     def noise(self) -> Floats:
@@ -100,7 +98,7 @@ class BackgroundModel:
         return Lighting(values[:-1], _USUAL_OFFSET * float(values[-1]))
 
     def lit(self, lighting: Lighting) -> Floats:
-        planes: Floats = np.tensordot(lighting.weights, self.basis, 1)
+        planes: Floats = (lighting.weights @ self.basis.reshape(len(self.basis), -1)).reshape(self.basis.shape[1:])
         planes[0] += lighting.offset
         return planes
 

@@ -89,4 +89,5 @@ def _tidy(mask: Mask) -> Mask:
     for index in np.flatnonzero(hierarchy[0, :, 3] >= 0).tolist() if contours else ():
         if cv2.contourArea(contours[index]) < _LARGEST_HOLE * mask.size:
             cv2.fillPoly(image, [contours[index]], (1,))
-    return cv2.medianBlur(image, 5).view(bool)
+    # The median of a mask is the majority, which a box filter finds several times as fast.
+    return np.asarray(cv2.boxFilter(image, -1, (5, 5), normalize=False, borderType=cv2.BORDER_REPLICATE) > 12)

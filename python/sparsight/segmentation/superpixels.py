@@ -49,13 +49,10 @@ def grow_tree(colour: Floats, wanted: Mask, step: float, compactness: float, dep
     parents = [np.array([-1], np.int32), np.zeros(len(starts) - 1, np.int32)]
     first = 1  # The number of the deepest level's first group.
     for _ in range(1, depth if len(pixels) else 0):
-        pixels, starts, parent = core.divide(colour, pixels, starts, compactness, _DIVISION_ITERATIONS)
-        size, kept = starts[1:] - starts[:-1], np.logical_or.reduceat(wanted.ravel().take(pixels), starts[:-1])
-        pixels, starts = pixels[kept.repeat(size)], np.zeros(np.count_nonzero(kept) + 1, np.int32)
-        size[kept].cumsum(out=starts[1:])
-        parents.append(parent[kept] + first)
+        pixels, starts, parent = core.divide(colour, wanted, pixels, starts, compactness, _DIVISION_ITERATIONS)
+        parents.append(parent + first)
         first += len(sizes[-1])
-        sizes.append(size[kept])
+        sizes.append(starts[1:] - starts[:-1])
     owners = np.arange(first, first + len(sizes[-1]), dtype=np.int32).repeat(sizes[-1])
     depths = np.arange(len(sizes), dtype=np.int32).repeat([len(level) for level in sizes])
     return SuperpixelTree(pixels, owners, np.concatenate(parents), depths, np.concatenate(sizes))

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from sparsight._native import core
 from sparsight.arrays import Array, Floats
 from sparsight.detection.methods.base import SingleFrameMethod
+from sparsight.detection.quantiles import temporal_median
 from sparsight.errors import require
 from sparsight.rpca import matrix_rpca, tensor_rpca
+from sparsight.threads import Workers
 
 
 def patch_regions(shape: tuple[int, ...], size: int, step: int) -> list[tuple[slice, slice]]:
@@ -39,7 +40,7 @@ class Ipi(SingleFrameMethod):
         for index, region in enumerate(regions):
             layer = layers[index % rows % period, index // rows % period]
             layer[region] = sparse[:, index].reshape(layer[region].shape)
-        return np.maximum(core.temporal_quantile(layers.reshape(-1, *image.shape), 0.5, 1), 0)
+        return np.maximum(temporal_median(layers.reshape(-1, *image.shape), 1, Workers(1)), 0)
 
 
 @dataclass(frozen=True)
