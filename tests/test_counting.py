@@ -37,7 +37,7 @@ def write_video(path, frames, stamps=None, codec="ffv1", **options):
         stream = file.add_stream(
             codec, 25, options, width=128, height=96, pix_fmt="gray" if codec == "ffv1" else "yuv420p"
         )
-        stream.codec_context.time_base = Fraction(1, 1000)
+        stream.cctx.time_base = Fraction(1, 1000)
         for index, pixels in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(pixels, "gray")
             frame.pts, frame.time_base = stamps[index] if stamps else 40 * index, Fraction(1, 1000)

@@ -37,6 +37,15 @@ def test_a_folder_is_read_in_natural_order_at_full_depth(tmp_path, name):
     assert np.array_equal(read(tmp_path / "*"), STACK)
 
 
+def test_a_video_whose_tags_are_not_utf8_is_read(tmp_path):
+    path = tmp_path / "clip.avi"
+    write_video(path, COLOUR, "rgb24", stored="bgr0")
+    content = path.read_bytes()
+    assert b"Lavf" in content
+    path.write_bytes(content.replace(b"Lavf", "Café".encode("latin-1")))
+    assert np.array_equal(read(path), COLOUR)
+
+
 def test_colour_is_rgb(tmp_path):
     write_images(tmp_path, COLOUR[..., ::-1])
     write_video(tmp_path / "clip.mkv", COLOUR, "rgb24", stored="bgr0")

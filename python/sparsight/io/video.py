@@ -1,9 +1,9 @@
 """Video files, read at their own bit depth and written as H.264."""
 
+import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from functools import partial
 from pathlib import Path
 
 import av
@@ -19,21 +19,28 @@ from sparsight.io.source import FrameSource, Pending, Wanted
 _USUAL_FPS = 30
 
 
+class _Converters(threading.local):
+    """A converter is slow to set up, and serves one thread only."""
+
+    def __init__(self) -> None:
+        self.converter = VideoReformatter()
+
+
 class VideoFile(FrameSource):
     def __init__(self, path: Path) -> None:
         super().__init__(str(path))
-        self._path = path
+        self._path, self._converters = path, _Converters()
         with self._open() as (_, stream):
             self.count = stream.frames or None
             self.fps = float(stream.average_rate) if stream.average_rate else None
 
     def pending(self, grey: bool) -> Iterator[Pending]:
-        converter, start, count = VideoReformatter(), None, 0
+        start, count = None, 0
         with self._open() as (container, stream):
             for count, frame in enumerate(container.decode(stream), 1):
                 start = frame.time if start is None else start
                 time = None if frame.time is None or start is None else frame.time - start
-                yield self._pending_frame(frame, count - 1, time, grey, converter)
+                yield self._pending_frame(frame, count - 1, time, grey)
             if count and frame.time is not None:
                 self._require_whole(
                     container, stream, count, frame.time + float(frame.duration * (frame.time_base or 0))
@@ -54,19 +61,20 @@ class VideoFile(FrameSource):
         places = {stamp: place for stamp, place in places.items() if wanted(*place)}
         if not places:
             return
-        converter = VideoReformatter()
         with self._open() as (container, stream):
             for frame in _decode_groups(container, stream, places.keys()):
                 if frame.pts in places:
-                    yield self._pending_frame(frame, *places[frame.pts], grey, converter)
+                    yield self._pending_frame(frame, *places[frame.pts], grey)
 
-    def _pending_frame(
-        self, frame: av.VideoFrame, position: int, time: float | None, grey: bool, converter: VideoReformatter
-    ) -> Pending:
+    def _pending_frame(self, frame: av.VideoFrame, position: int, time: float | None, grey: bool) -> Pending:
         if frame.is_corrupt:
             raise DamageError(f"{self.name} is damaged at frame {position}")
-        upright = np.rot90(_pixels_of(frame, grey, converter), round(frame.rotation / 90))
-        return Pending(position, self._path.name, time, partial(as_pixels, upright, self.name))
+
+        def load() -> Array:
+            upright = np.rot90(_pixels_of(frame, grey, self._converters.converter), round(frame.rotation / 90))
+            return as_pixels(upright, self.name)
+
+        return Pending(position, self._path.name, time, load)
 
     def _require_whole(
         self, container: av.container.InputContainer, stream: av.VideoStream, count: int, time: float
@@ -89,14 +97,12 @@ class VideoFile(FrameSource):
         kind = InputError
         try:
             # An absolute path is never taken for a URL, and a playlist may name local files only.
-            with av.open(
-                self._path.resolve(), options={"protocol_whitelist": "file"}, metadata_errors="ignore"
-            ) as file:
+            with av.open(self._path.resolve(), options={"protocol_whitelist": "file"}) as file:
                 # FFmpeg would render a text file as a film of a terminal.
                 require(file.streams.video and file.format.name != "tty", f"{self.name} holds no video")
                 stream = file.streams.video[0]
-                require_frame_size(stream.height, stream.width, self.name)
-                stream.codec_context.thread_count = 1
+                require_frame_size(stream.cctx.height, stream.cctx.width, self.name)
+                stream.cctx.thread_count = 1
                 kind = DamageError  # It has opened, so what goes wrong now lies further in.
                 yield file, stream
         except av.FFmpegError as error:
@@ -119,7 +125,7 @@ def _decode_groups(
             else:
                 if not before:
                     yield from stream.decode(None)
-                    stream.codec_context.flush_buffers()
+                    stream.cctx.flush_buffers()
                 before = group
             group = []
         if packet.size:
@@ -128,12 +134,15 @@ def _decode_groups(
 
 
 def _pixels_of(frame: av.VideoFrame, grey: bool, converter: VideoReformatter) -> Array:
+    def converted(name: str) -> Array:
+        return converter.reformat(frame, format=name, threads=1).to_ndarray()
+
     layout = frame.format
     is_grey = layout.name.startswith(("gray", "ya"))
     bits = layout.components[0].bits
     if bits <= 8:
         as_grey = is_grey or (grey and not layout.is_rgb and not layout.has_palette)
-        return converter.reformat(frame, format="gray" if as_grey else "rgb24").to_ndarray()
+        return converted("gray" if as_grey else "rgb24")
     if bits <= 16 and layout.name.startswith(("gray", "gbr", "yuv") if grey else ("gray", "gbr")):
         # Straight from the planes, as a conversion would rescale 10-, 12- and 14-bit counts.
         dtype = ">u2" if layout.is_big_endian else "<u2"
@@ -142,7 +151,7 @@ def _pixels_of(frame: av.VideoFrame, grey: bool, converter: VideoReformatter) ->
             for plane in frame.planes[: 3 if layout.is_rgb else 1]
         ]
         return np.dstack([planes[2], planes[0], planes[1]]) if layout.is_rgb else planes[0].copy()
-    return converter.reformat(frame, format="grayf32le" if is_grey else "rgb48le").to_ndarray()
+    return converted("grayf32le" if is_grey else "rgb48le")
 
 
 class VideoWriter:
@@ -157,7 +166,8 @@ class VideoWriter:
     def write(self, rgb: Array) -> None:
         even = np.pad(rgb, ((0, rgb.shape[0] % 2), (0, rgb.shape[1] % 2), (0, 0)), "edge")  # As 4:2:0 needs.
         if not self._started:
-            self._stream.height, self._stream.width, self._started = even.shape[0], even.shape[1], True
+            self._stream.cctx.height, self._stream.cctx.width = even.shape[:2]
+            self._started = True
         self._file.mux(self._stream.encode(av.VideoFrame.from_ndarray(even, "rgb24")))
 
     def close(self) -> None:
