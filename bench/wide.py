@@ -25,7 +25,7 @@ SHAPES = {
     "256x256": (100, 256, 256, False, 1),
     "101 of 331x257": (101, 257, 331, False, 1),
     "640x512, 16-bit": (100, 512, 640, False, 50),
-    "1920x1080, colour": (30, 1080, 1920, True, 1),
+    "1920x1080, colour": (100, 1080, 1920, True, 1),
     "10,000 of 128x128": (10_000, 128, 128, False, 1),
 }
 Timed = tuple[Callable[[], object], int]  # A call, and the frames that it takes.

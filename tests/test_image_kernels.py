@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparsight.detection.quantiles import temporal_quantiles
+from sparsight.over_time import temporal_quantiles
 from sparsight.registration.geometry import resample, transform_points
 from sparsight.threads import Workers
 

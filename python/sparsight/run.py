@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from sparsight.errors import require_choice
+from sparsight.threads import is_helper
 from sparsight.version import build_info
 
 if TYPE_CHECKING:
@@ -49,7 +50,10 @@ class RunRecord:
 
 
 class Stopwatch:
-    """Gives each moment to the innermost stage, so that stages which pull from one another still add up."""
+    """Gives each moment to the innermost stage, so that stages which pull from one another still add up.
+
+    Only the caller's thread is timed.
+    """
 
     def __init__(self, timings: dict[str, float]) -> None:
         self._timings = timings
@@ -58,6 +62,9 @@ class Stopwatch:
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
+        if is_helper():
+            yield
+            return
         self._charge()
         self._stages.append(name)
         try:

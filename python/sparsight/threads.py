@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import islice
 from numbers import Integral
-from threading import Condition
+from threading import Condition, current_thread
 from typing import Any, Self, TypeVar
 
 from sparsight.errors import require
@@ -16,6 +16,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_THREADS = 1024
+_HELPER = "sparsight helper"
 
 
 def resolve_threads(threads: int | None) -> int:
@@ -27,6 +28,11 @@ def resolve_threads(threads: int | None) -> int:
     return int(threads)
 
 
+def is_helper() -> bool:
+    """Whether this is one of the threads that `Workers` start."""
+    return current_thread().name.startswith(_HELPER)
+
+
 class Workers:
     """The threads of one run, the caller's among them. All its stages share them, so `threads` bounds the whole.
 
@@ -36,7 +42,7 @@ class Workers:
 
     def __init__(self, threads: int | None) -> None:
         self.threads = resolve_threads(threads)
-        self._pool = ThreadPoolExecutor(self.threads - 1, "sparsight") if self.threads > 1 else None
+        self._pool = ThreadPoolExecutor(self.threads - 1, _HELPER) if self.threads > 1 else None
         self._queue: deque[tuple[Future[Any], Callable[[], object]]] = deque()
         self._changed = Condition()
 
@@ -68,8 +74,23 @@ class Workers:
         finally:
             deque(left, maxlen=0)  # After a failure or Ctrl-C, the other threads find nothing more to do.
 
+    def in_turn(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """As `map`, for calls that depend on one another. Each runs while the next item is made."""
+        if self._pool is None:
+            yield from map(function, items)
+            return
+        running: list[Future[Result]] = []
+        for item in items:
+            done = [self._result(future) for future in running]
+            running = [self._submit(partial(function, item))]
+            yield from done
+        yield from map(self._result, running)
+
     def ahead(self, items: Iterator[Item], count: int) -> Iterator[Item]:
-        """The next `count` items are made while these are used."""
+        """With several threads, the next `count` items are made while these are used."""
+        if self._pool is None:
+            yield from items
+            return
         made = list(islice(items, count))
         while made:
             coming = self._submit(lambda: list(islice(items, count)))

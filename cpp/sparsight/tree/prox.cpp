@@ -36,16 +36,19 @@ double l2_factor(double squared_norm, double threshold) {
 // iteration). Returns that level, and clips the magnitudes too.
 template <class Real>
 Real clip_magnitudes(Real* magnitudes, Index count, Real threshold) {
-  Real level = 0;
+  Real largest = 0;
+  for (Index i = 0; i < count; ++i) largest = std::max(largest, magnitudes[i]);
+  // The level is no lower than this, and from here few magnitudes are left to count.
+  Real level = std::max<Real>(largest - threshold, 0);
   for (Index last_above = count + 1;;) {
-    double sum = 0;
+    double excess = 0;
     Index above = 0;
     for (Index i = 0; i < count; ++i) {
-      sum += magnitudes[i] > level ? magnitudes[i] : 0;
+      excess += std::max<Real>(magnitudes[i] - level, 0);
       above += magnitudes[i] > level;
     }
-    if (above >= last_above || above == 0 || sum <= threshold) break;
-    level = static_cast<Real>((sum - threshold) / above);
+    if (above >= last_above || above == 0 || excess <= threshold) break;
+    level += static_cast<Real>((excess - threshold) / double(above));
     last_above = above;
   }
   for (Index i = 0; i < count; ++i) magnitudes[i] = std::min(magnitudes[i], level);
@@ -77,54 +80,50 @@ void shrink_leaves(Index items, const TreeThresholds<Real>& thresholds, GroupNor
   }
 }
 
+// Calls visit(value, slot), where the slot is the owner's number plus one. Slot 0 stands for "no group".
+template <class Real, class Visit>
+void for_each_value(const GroupTree& tree, Index channels, Real* values, const Visit& visit) {
+  if (channels == 1) {
+    for (Index i = 0; i < tree.items; ++i) visit(values[i], tree.owners[i] + 1);
+    return;
+  }
+  for (Index i = 0; i < tree.items; ++i) {
+    for (Index c = 0; c < channels; ++c) visit(values[i * channels + c], tree.owners[i] + 1);
+  }
+}
+
 // Each operator only scales its group, so norms go up the tree and factors come down: two passes over the items.
-// Slot 0 of the arrays stands for "no group".
 template <class Real>
 void shrink_l2_groups(const GroupTree& tree, const Real* thresholds, Index channels, Real* values) {
   std::vector<double> energy(tree.groups + 1, 0), factor(tree.groups + 1, 1);
-  const auto for_each_value = [&](const auto& visit) {
-    if (channels == 1) {
-      for (Index i = 0; i < tree.items; ++i) visit(values[i], tree.owners[i] + 1);
-      return;
-    }
-    for (Index i = 0; i < tree.items; ++i) {
-      for (Index c = 0; c < channels; ++c) visit(values[i * channels + c], tree.owners[i] + 1);
-    }
-  };
-  for_each_value([&](Real value, Index slot) { energy[slot] += double(value) * value; });
+  for_each_value(tree, channels, values, [&](Real value, Index slot) { energy[slot] += double(value) * value; });
   for (Index g = tree.groups - 1; g >= 0; --g) {
     factor[g + 1] = l2_factor(energy[g + 1], thresholds[g]);
     energy[tree.parents[g] + 1] += energy[g + 1] * factor[g + 1] * factor[g + 1];
   }
   for (Index g = 0; g < tree.groups; ++g) factor[g + 1] *= factor[tree.parents[g] + 1];
-  for_each_value([&](Real& value, Index slot) { value *= static_cast<Real>(factor[slot]); });
+  for_each_value(tree, channels, values, [&](Real& value, Index slot) { value *= static_cast<Real>(factor[slot]); });
 }
 
-// The non-zero magnitudes are laid out so that every group is one stretch, and clipped there from the leaves up.
+// The magnitudes are laid out so that every group is one stretch, and clipped there from the leaves up.
 template <class Real>
 void shrink_max_groups(const GroupTree& tree, const Real* thresholds, Index channels, Real* values) {
-  const auto for_each_nonzero = [&](const auto& visit) {
-    for (Index i = 0; i < tree.items; ++i) {
-      for (Index at = i * channels; at < (i + 1) * channels; ++at) {
-        if (values[at] != 0) visit(values[at], tree.owners[i] + 1);
-      }
-    }
-  };
   std::vector<Index> size(tree.groups + 1, 0), end(tree.groups + 1, 0);
-  for_each_nonzero([&](Real, Index slot) { ++size[slot]; });
+  for_each_value(tree, channels, values, [&](Real, Index slot) { ++size[slot]; });
   for (Index g = tree.groups - 1; g >= 0; --g) size[tree.parents[g] + 1] += size[g + 1];
   for (Index g = 0; g < tree.groups; ++g) {
     end[g + 1] = end[tree.parents[g] + 1];
     end[tree.parents[g] + 1] += size[g + 1];
   }
   std::vector<Real> magnitudes(size[0]), level(tree.groups + 1, INFINITY);
-  for_each_nonzero([&](Real value, Index slot) { magnitudes[end[slot]++] = std::abs(value); });
+  for_each_value(tree, channels, values, [&](Real value, Index slot) { magnitudes[end[slot]++] = std::abs(value); });
   for (Index g = tree.groups - 1; g >= 0; --g) {
     if (thresholds[g] == 0) continue;
     level[g + 1] = clip_magnitudes(magnitudes.data() + end[g + 1] - size[g + 1], size[g + 1], thresholds[g]);
   }
   for (Index g = 0; g < tree.groups; ++g) level[g + 1] = std::min(level[g + 1], level[tree.parents[g] + 1]);
-  for_each_nonzero([&](Real& value, Index slot) { value = std::clamp(value, -level[slot], level[slot]); });
+  for_each_value(tree, channels, values,
+                 [&](Real& value, Index slot) { value = std::min(std::max(value, -level[slot]), level[slot]); });
 }
 
 }  // namespace

@@ -9,10 +9,10 @@ from sparsight._native import core
 from sparsight.arrays import Array, Floats
 from sparsight.detection.bands import band_tensor, for_each_band
 from sparsight.detection.canvas import Canvas, Placement
-from sparsight.detection.quantiles import temporal_median
 from sparsight.detection.sensor import MAD_TO_SIGMA, Pattern, find_pattern
 from sparsight.detection.setting import Setting
 from sparsight.io.pixels import quantum_of, sample_values
+from sparsight.over_time import temporal_median
 from sparsight.registration.geometry import resample, warp
 from sparsight.rpca import tensor_rpca
 
@@ -32,17 +32,18 @@ class Remainder(NamedTuple):
     seen: Array  # The same, as 0 or 1 in bytes.
     base: Floats  # The median that was taken off.
     quantum: float
+    pattern: Pattern | None
 
 
 class _Aligner:
     """Brings frames to the canvas, in quanta and about zero, so that type, gain and offset make no difference."""
 
-    def __init__(self, canvas: Canvas) -> None:
+    def __init__(self, canvas: Canvas, pattern: Pattern | None) -> None:
         self.canvas = canvas
         values = sample_values([each.shot.frame.pixels for each in canvas.samples])
         self._level = float(np.partition(values, len(values) // 2)[len(values) // 2])
         self.quantum = max(quantum_of(values), _FINEST_QUANTUM * float(np.ptp(np.percentile(values, [0.1, 99.9]))))
-        self.pattern: Pattern | None = None
+        self.pattern = pattern
 
     def on_sensor(self, placement: Placement) -> Floats:
         image: Floats = core.to_planes(placement.shot.frame.pixels, 1, 1 / self.quantum, self._level)[0]
@@ -64,12 +65,13 @@ class _Aligner:
             core.match_light(out, base)
 
 
-def subtract_background(canvas: Canvas, setting: Setting) -> Remainder:
-    aligner = _Aligner(canvas)
+def subtract_background(canvas: Canvas, pattern: Pattern | None, setting: Setting) -> Remainder:
+    """The sensor's pattern is found unless it is given."""
+    aligner = _Aligner(canvas, pattern)
     with setting.stopwatch.stage("align"):
         base = _median_base(aligner, setting)
-        values = np.empty((len(canvas.members), *canvas.shape), np.float32)
-        seen = np.empty(values.shape, np.uint8)
+        values = setting.stack("values", (len(canvas.members), *canvas.shape))
+        seen = setting.stack("seen", values.shape, np.uint8)
 
         def subtract(position: int) -> None:
             image = values[position]
@@ -86,20 +88,20 @@ def subtract_background(canvas: Canvas, setting: Setting) -> Remainder:
     if setting.options.tensor:
         with setting.stopwatch.stage("decompose"):
             _subtract_low_rank(values, seen, sigma, setting)
-    return Remainder(values, seen, base, aligner.quantum)
+    return Remainder(values, seen, base, aligner.quantum, aligner.pattern)
 
 
 def _median_base(aligner: _Aligner, setting: Setting) -> Floats:
     samples, workers, each = aligner.canvas.samples, setting.workers, setting.workers.run
-    stack, indices = np.empty((len(samples), *aligner.canvas.shape), np.float32), range(len(samples))
+    stack, indices = setting.stack("values", (len(samples), *aligner.canvas.shape)), range(len(samples))
     each(lambda t: aligner.align(samples[t], None, stack[t]), indices)
     base = temporal_median(stack, 1, workers)
     each(lambda t: core.match_light(stack[t], base), indices)
     base = temporal_median(stack, _LEAST_SAMPLES, workers)
-    if aligner.canvas.is_still or not setting.options.fixed_pattern:
+    if aligner.pattern or aligner.canvas.is_still or not setting.options.fixed_pattern:
         return base
 
-    remainders = np.empty((len(samples), *samples[0].shot.frame.pixels.shape), np.float32)
+    remainders = setting.stack("spare", (len(samples), *samples[0].shot.frame.pixels.shape))
 
     def subtract_on_sensor(index: int) -> None:
         image = aligner.on_sensor(samples[index])
@@ -118,7 +120,7 @@ def _subtract_low_rank(values: Floats, seen: Array, sigma: float, setting: Setti
     few, workers = values[:: 1 + len(values) // 24], setting.workers
     sizes = cv2.medianBlur(temporal_median(few, 1, workers, magnitudes=True), 5)
     limit = _CLIP_SIGMAS * np.maximum(MAD_TO_SIGMA * sizes, sigma)
-    tamed, lowest = np.empty_like(values), -limit
+    tamed, lowest = setting.stack("spare", values.shape), -limit
     setting.workers.run(lambda t: _smoothed(few[t], tamed[t]), range(len(few)))
     smooth = temporal_median(tamed[: len(few)], 1, workers, magnitudes=True)
     spot_limit = _SPOT_SIGMAS * MAD_TO_SIGMA * wide_median(np.maximum(smooth, sigma / 5))

@@ -16,7 +16,7 @@ from sparsight.io.frames import Source
 from sparsight.io.source import Frame
 from sparsight.methods import choose_method
 from sparsight.registration.camera import CameraTracker
-from sparsight.registration.stream import Placed, place_frames
+from sparsight.registration.stream import place_frames
 from sparsight.run import resolve_options
 from sparsight.stream import ResultStream, take_reading
 from sparsight.threads import Workers
@@ -43,27 +43,22 @@ class DetectionStream(ResultStream[FrameDetections]):
         self.source.sizes_may_differ = self._method is not None and self._method.unit == 1
 
     def _produce(self, workers: Workers) -> Iterator[FrameDetections]:
+        frames = self.stopwatch.timed("read", self.source.read(workers, grey=True))
         setting = Setting(self.options, self._images, workers, self.stopwatch, self.run.warnings)
-        frames = self.source.read(workers, grey=True)
-        if self._method:
-            results = detect_by_method(self.stopwatch.timed("read", frames), self._method, setting)
-        else:
-            results = self._by_lstt(frames, setting)
+        results = detect_by_method(frames, self._method, setting) if self._method else self._by_lstt(frames, setting)
         return self.stopwatch.timed("decide", results)
 
-    def _placed(self, frames: Iterator[Frame], workers: Workers) -> Iterator[Placed]:
-        head = list(self.stopwatch.timed("read", islice(frames, FEWEST_FRAMES)))
+    def _by_lstt(self, frames: Iterator[Frame], setting: Setting) -> Iterator[FrameDetections]:
+        head = list(islice(frames, FEWEST_FRAMES))
         require(
             len(head) == FEWEST_FRAMES,
             f"{self.source.name} has {len(head)} frames; detect needs at least {FEWEST_FRAMES}",
         )
-        if workers.threads == 1 or not self.source.can_reread:
-            return place_frames(chain(head, self.stopwatch.timed("read", frames)), self._camera, workers)
-        count = min(self.options.window, 1 + int(_AHEAD_SHARE * 1e9 * self.options.memory / head[0].pixels.nbytes))
-        return workers.ahead(place_frames(chain(head, frames), self._camera, workers), count)
-
-    def _by_lstt(self, frames: Iterator[Frame], setting: Setting) -> Iterator[FrameDetections]:
-        placed = self.stopwatch.timed("register", self._placed(frames, setting.workers))
+        placed = place_frames(chain(head, frames), self._camera, setting.workers)
+        if self.source.can_reread:  # A caller's iterator stays on the caller's thread.
+            affordable = 1 + int(_AHEAD_SHARE * 1e9 * self.options.memory / head[0].pixels.nbytes)
+            placed = setting.workers.ahead(placed, min(self.options.window, affordable))
+        placed = self.stopwatch.timed("register", placed)
         lost = 0
         for result in _DECISIONS[self.options.decision](placed, setting):
             lost += result.pose.method == "lost"

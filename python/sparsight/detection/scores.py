@@ -8,9 +8,9 @@ import numpy as np
 
 from sparsight.arrays import Array, Floats
 from sparsight.detection.background import Remainder, wide_median
-from sparsight.detection.quantiles import temporal_quantiles
 from sparsight.detection.sensor import MAD_TO_SIGMA
 from sparsight.detection.setting import Setting
+from sparsight.over_time import temporal_quantiles
 from sparsight.threads import Workers
 
 _SPOT, _SURROUND = 0.9, 2.5  # The two Gaussians' sigmas.
@@ -37,16 +37,16 @@ class Channels(NamedTuple):
 
 def filter_spots(remainder: Remainder, setting: Setting) -> Channels:
     """The remainder's values are overwritten."""
-    values, seen, base, _ = remainder
+    values, seen, base, *_ = remainder
     frames, each = range(len(values)), setting.workers.run
     large = summed = None
     if setting.options.large_spots:
-        halves = np.empty(seen[:, ::2, ::2].shape, np.float32)
+        halves = setting.stack("halves", seen[:, ::2, ::2].shape)
         each(lambda t: _band_pass(cv2.pyrDown(values[t]), halves[t]), frames)
         large = _channel(halves, seen[:, ::2, ::2], setting.workers, lag=3, pixel=2)
     each(lambda t: _band_pass(values[t], values[t]), frames)
     if setting.options.time_sums:
-        sums = np.empty_like(values)
+        sums = setting.stack("spare", values.shape)
         each(lambda t: _sum_over_time(values, t, sums[t]), frames)
         summed = _channel(sums, seen, setting.workers, lag=2 * _TIME_REACH, pixel=1)
     fine, imprint = _channel(values, seen, setting.workers, lag=3, pixel=1), np.empty_like(base)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from sparsight.arrays import Array, Floats
-from sparsight.detection.quantiles import temporal_quantiles
+from sparsight.over_time import temporal_quantiles
 from sparsight.threads import Workers
 
 MAD_TO_SIGMA = 1.4826

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from sparsight.arrays import Array, Floats
-from sparsight.detection.background import subtract_background
+from sparsight.detection.background import Remainder, subtract_background
 from sparsight.detection.candidates import Column, find_candidates, score_map
 from sparsight.detection.canvas import Canvas, Shot, affordable, cut_canvases, group_repeats
 from sparsight.detection.judge import is_target
@@ -39,16 +39,26 @@ def detect_by_tracks(stream: Iterable[Placed], setting: Setting) -> Iterator[Fra
     window, span = affordable(options, first.frame.pixels, len(setting.images))
     accept = partial(is_target, sensitivity=options.sensitivity)
     tracker: Tracker[_Analysed] = Tracker(Rules(options.max_speed, _MAX_GAP, _CONFIRM, span, accept))
-    for canvas in cut_canvases(chain([first], shots), window, span):
-        for analysed in _analyse(canvas, setting):
-            for released in setting.stopwatch.timed("track", tracker.push(_sighting(analysed), analysed)):
-                yield from _results(*released, setting)
-    for released in tracker.finish():
+
+    def track(frames: list[_Analysed]) -> list[tuple[_Analysed, list[TrackPoint]]]:
+        with setting.stopwatch.stage("track"):
+            return [released for each in frames for released in tracker.push(_sighting(each), each)]
+
+    windows = _analysed(cut_canvases(chain([first], shots), window, span), options.window // window, setting)
+    for released in chain(chain.from_iterable(setting.workers.in_turn(track, windows)), tracker.finish()):
         yield from _results(*released, setting)
 
 
-def _analyse(canvas: Canvas, setting: Setting) -> list[_Analysed]:
-    remainder = subtract_background(canvas, setting)
+def _analysed(canvases: Iterable[Canvas], sharing: int, setting: Setting) -> Iterator[list[_Analysed]]:
+    """Windows that were shortened to fit in memory share the sensor's pattern, as one long window would."""
+    pattern = None
+    for index, canvas in enumerate(canvases):
+        remainder = subtract_background(canvas, pattern if index % sharing else None, setting)
+        pattern = remainder.pattern
+        yield _analyse(canvas, remainder, setting)
+
+
+def _analyse(canvas: Canvas, remainder: Remainder, setting: Setting) -> list[_Analysed]:
     images: list[dict[str, Array]] = [{} for _ in canvas.members]
     if {"target", "background"} & set(setting.images):
         for (shot, to_frame), values, seen, made in zip(

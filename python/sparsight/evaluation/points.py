@@ -36,16 +36,24 @@ def match_points(detections: Floats, labels: Floats, radius: float = HIT_RADIUS)
     A hit is under `radius` from a label of its frame, one to a label. The pairing has as many hits as can be had, and
     among those the least distance.
     """
-    from scipy.optimize import linear_sum_assignment
-
     is_hit = np.zeros(len(detections), bool)
     labels_of = rows_by_frame(labels)
     for frame, rows in rows_by_frame(detections).items():
         if frame in labels_of:
             distances = np.linalg.norm(detections[rows, None, 1:3] - labels[labels_of[frame], 1:3], axis=2)
-            near = distances < radius
-            chosen, partners = linear_sum_assignment(np.where(near, distances, radius * (len(rows) + 1)))
-            is_hit[rows[chosen]] = near[chosen, partners]
+            is_hit[rows] = _paired(distances, radius)
+    return is_hit
+
+
+def _paired(distances: Floats, radius: float) -> Mask:
+    near = distances < radius
+    if near.sum(axis=0).max() <= 1 and near.sum(axis=1).max() <= 1:
+        return np.asarray(near.any(axis=1))
+    from scipy.optimize import linear_sum_assignment  # Its import takes longer than most evaluations.
+
+    chosen, partners = linear_sum_assignment(np.where(near, distances, radius * (len(near) + 1)))
+    is_hit = np.zeros(len(near), bool)
+    is_hit[chosen] = near[chosen, partners]
     return is_hit
 
 

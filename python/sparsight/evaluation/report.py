@@ -139,6 +139,9 @@ def _roc_figure(curves: Mapping[str, Roc | None]) -> "Figure":
                 np.maximum(roc.fa, 1e-7), roc.pd, color=f"C{index}", linestyle="-" if index < 10 else "--"
             )
     axes.set(xscale="log", xlim=(1e-7, 1), ylim=(-0.02, 1.02), xlabel="Fa (0 is drawn at the left edge)", ylabel="Pd")
+    # Plain labels and no minor ticks: typesetting them would take most of a small comparison's time.
+    axes.set_xticks(10.0 ** np.arange(-7, 1), [*(f"1e{power}" for power in range(-7, 0)), "1"])
+    axes.minorticks_off()
     axes.grid(alpha=0.3)
     for text in figure.legend(lines.values(), lines.keys(), loc="outside right upper").get_texts():
         text.set_parse_math(False)

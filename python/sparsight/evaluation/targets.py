@@ -15,6 +15,8 @@ from sparsight.evaluation.points import HIT_RADIUS, PointScores, pool_points, ra
 
 THRESHOLDS = np.linspace(0, 1, 101)  # Shares of each frame's largest score.
 _HIT_BOX, _FREE_BOX = np.ones((3, 3)), np.ones((9, 9))
+_REACH = 12  # No measure looks further from a target.
+_Region = tuple[slice, slice]
 
 
 class Roc(NamedTuple):
@@ -92,11 +94,12 @@ class TargetScorer:
         self._frames, self._pixels = self._frames + 1, self._pixels + shape[0] * shape[1]
         if mask is None and scores is None:
             return
-        targets = _target_masks(shape, truths, truth_mask)
-        near = [_grown(target, _HIT_BOX) for target in targets]
-        far = ~_grown(np.logical_or.reduce([np.zeros(shape, bool), *targets]), _FREE_BOX)
+        targets, far = _targets(shape, truths, truth_mask), np.ones(shape, bool)
+        near = [(region, _grown(target, _HIT_BOX)) for region, target in targets]
+        for region, target in targets:
+            far[region] &= ~_grown(target, _FREE_BOX)
         if mask is not None:
-            hits = sum(bool(mask[each].any()) for each in near)
+            hits = sum(bool(mask[region][each].any()) for region, each in near)
             self._shooting += np.array([hits, len(near), np.count_nonzero(mask & far), mask.size])
             if truth_mask is not None:
                 self._overlaps.append(
@@ -105,11 +108,14 @@ class TargetScorer:
         if scores is not None:
             shares = np.maximum(np.nan_to_num(scores), 0).astype(float)
             shares /= shares.max() or 1
-            self._curve += _counts_above([shares[each].max() for each in near]), _counts_above(shares[far])
+            self._curve += (
+                _counts_above([shares[region][each].max() for region, each in near]),
+                _counts_above(shares[far]),
+            )
             self._curve_totals += len(near), shares.size
-            for target in targets if image is not None else ():
+            for region, target in targets if image is not None else ():
                 y, x = np.mean(np.nonzero(target), axis=1)
-                self._contrasts.append(measure_contrast(np.asarray(image), 255 * shares, target, x, y))
+                self._contrasts.append(measure_contrast(np.asarray(image)[region], 255 * shares[region], target, x, y))
 
     def roc(self) -> Roc | None:
         return Roc(*(self._curve / self._curve_totals[:, None])) if self._curve_totals.all() else None
@@ -140,15 +146,27 @@ def blobs_of(mask: Mask | None) -> Floats:
     return np.column_stack([centroids[1:], statistics[1:, cv2.CC_STAT_AREA]])
 
 
-def _target_masks(shape: tuple[int, ...], points: Floats, truth_mask: Mask | None) -> list[Mask]:
-    """A point stands for the pixels that it touches: one if it is at a centre, and up to four if not."""
+def _targets(shape: tuple[int, ...], points: Floats, truth_mask: Mask | None) -> list[tuple[_Region, Mask]]:
+    """Each target's surroundings, and its pixels in them. A crowd then costs no more than its area.
+
+    A point stands for the pixels that it touches: one if it is at a centre, and up to four if not.
+    """
     if truth_mask is not None:
-        count, labels = cv2.connectedComponents(truth_mask.astype(np.uint8))
-        return [np.equal(labels, label) for label in range(1, count)]
-    masks = [np.zeros(shape, bool) for _ in points]
-    for mask, (x, y) in zip(masks, np.clip(points, 0, np.array(shape[::-1]) - 1), strict=True):
-        mask[math.floor(y) : math.ceil(y) + 1, math.floor(x) : math.ceil(x) + 1] = True
-    return masks
+        _, labels, statistics, _ = cv2.connectedComponentsWithStats(truth_mask.astype(np.uint8))
+        regions = (_around(left, top, left + width, top + height) for left, top, width, height, _ in statistics[1:])
+        return [(region, labels[region] == label) for label, region in enumerate(regions, 1)]
+    targets = []
+    for x, y in np.clip(points, 0, np.array(shape[::-1]) - 1):
+        region = _around(math.floor(x), math.floor(y), math.ceil(x) + 1, math.ceil(y) + 1)
+        rows, cols = (np.arange(size)[axis] for size, axis in zip(shape, region, strict=True))
+        targets.append((region, np.outer(np.abs(rows - y) < 1, np.abs(cols - x) < 1)))
+    return targets
+
+
+def _around(left: int, top: int, right: int, bottom: int) -> _Region:
+    # From even pixels, so that a centre between two rounds as it would in the whole frame.
+    rows, cols = (slice(max(first - _REACH, 0) // 2 * 2, end + _REACH) for first, end in ((top, bottom), (left, right)))
+    return rows, cols
 
 
 def _grown(mask: Mask, box: Array) -> Mask:

@@ -41,11 +41,16 @@ class Tracked(NamedTuple):
 
 
 def find_objects(frame: Frame, mask: Mask) -> list[ForegroundObject]:
-    if not mask.any():
+    image = np.ascontiguousarray(mask, bool).view(np.uint8)
+    # The statistics cost as much on the background as on the objects.
+    x0, y0, columns, rows = cv2.boundingRect(image)
+    if not rows:
         return []
-    _, _, statistics, centroids = cv2.connectedComponentsWithStats(np.ascontiguousarray(mask, bool).view(np.uint8))
+    _, _, statistics, centroids = cv2.connectedComponentsWithStats(image[y0 : y0 + rows, x0 : x0 + columns])
     return [
-        ForegroundObject(frame.index, frame.source, x, y, area, left, top, width, height, time_s=frame.time_s)
+        ForegroundObject(
+            frame.index, frame.source, x0 + x, y0 + y, area, x0 + left, y0 + top, width, height, time_s=frame.time_s
+        )
         for (x, y), (left, top, width, height, area) in zip(
             centroids[1:].tolist(), statistics[1:].tolist(), strict=True
         )

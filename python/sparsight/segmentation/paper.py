@@ -87,8 +87,12 @@ def _without(view: View, sparse: Floats, background: Floats) -> Floats:
 
 def _salient_columns(remainder: Floats) -> Floats:
     """Eqs. 10 and 11: the image's columns whose leverage is at least the mean."""
+    from scipy.sparse.linalg import eigsh  # A full decomposition would grow with the cube of the width.
+
     columns = remainder.reshape(-1, remainder.shape[2])
-    vectors = np.linalg.eigh(columns.T @ columns)[1][:, -_LEVERAGE_VECTORS:]
+    gram, start = (columns.T @ columns).astype(float), np.linspace(1, 2, columns.shape[1])
+    # The faint diagonal keeps the search from breaking down on an empty remainder.
+    vectors = eigsh(gram + np.diag(1e-6 * start), _LEVERAGE_VECTORS, v0=start, tol=1e-6)[1]
     return np.where(np.square(vectors).mean(axis=1) >= 1 / len(vectors), remainder, 0)
 
 

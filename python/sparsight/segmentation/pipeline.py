@@ -72,13 +72,21 @@ class SegmentationStream(ResultStream[FrameSegmentation]):
         )
         frames = self.stopwatch.timed("read", self.source.decode(main, workers))
         first = next(frames)
-        frames, done, fitted_on = chain([first], frames), 0, list[int]()
+        frames, done, models = chain([first], frames), 0, self._models(scout, first, workers)
+        for end, model in workers.ahead(models, 1) if self.source.can_reread else models:
+            yield from ((frame, model) for frame in islice(frames, end - done))
+            done = end
+
+    def _models(
+        self, scout: Iterator[Pending], first: Frame, workers: Workers
+    ) -> Iterator[tuple[int, BackgroundModel]]:
+        """Each with the end of its stretch."""
+        fitted_on: list[int] = []
         for end, samples in self.stopwatch.timed("sample", self._stretches(scout, first)):
             if (positions := [position for position, _ in samples]) != fitted_on:
                 with self.stopwatch.stage("fit"):
                     model, fitted_on = _fit(self.source, samples, self.options, workers), positions
-            yield from ((frame, model) for frame in islice(frames, end - done))
-            done = end
+            yield end, model
 
     def _stretches(self, scout: Iterator[Pending], first: Frame) -> Iterator[Stretch[Pending]]:
         span, budget = self.options.span, sample_budget(self.options, first.pixels)

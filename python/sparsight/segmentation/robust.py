@@ -7,6 +7,7 @@ import numpy as np
 
 from sparsight.arrays import Array, Floats, Mask
 from sparsight.io.levels import Levels, measure_levels
+from sparsight.over_time import temporal_median
 from sparsight.registration.pyramid import Pyramid
 from sparsight.segmentation import start
 from sparsight.segmentation.model import BackgroundModel, Lighting
@@ -90,10 +91,10 @@ class _Fit:
         """The median of a few samples, once they are aligned with the most typical of them."""
         luma = self._levels._replace(planes=1)
         few = np.array([luma.to_planes(pixels) for pixels in self._samples[:: 1 + len(self._samples) // 16]])
-        coarse = few[..., ::4, ::4]
-        typical = Pyramid(few[np.abs(coarse - np.median(coarse, axis=0)).sum(axis=(1, 2, 3)).argmin(), 0])
+        coarse = few[:, 0, ::4, ::4].copy()
+        typical = Pyramid(few[np.abs(coarse - temporal_median(coarse, 1, self._workers)).sum(axis=(1, 2)).argmin(), 0])
         views = self._workers.map(lambda planes: steady(planes, typical, self._options.motion), few)
-        return Pyramid(np.median([view.planes[0] for view in views], axis=0))
+        return Pyramid(temporal_median(np.array([view.planes[0] for view in views]), 1, self._workers))
 
     def _indices(self) -> Iterable[int]:
         return iter(range(len(self._samples)))  # As a stream, so that few results wait at a time.
@@ -117,7 +118,7 @@ class _Fit:
         return np.column_stack([np.ones(len(centred)), vectors * np.sqrt(len(centred))]).astype(np.float32)
 
     def _regress(self, observations: Iterable[Observation]) -> BackgroundModel:
-        basis, variance = regress(observations)
+        basis, variance = regress(observations, self._workers)
         quality = float(np.quantile([quality for _, quality in self._poses], 0.75))
         return BackgroundModel(basis, variance, self._levels, self._samples[0].dtype, quality)
 

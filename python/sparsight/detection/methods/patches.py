@@ -7,8 +7,8 @@ import numpy as np
 
 from sparsight.arrays import Array, Floats
 from sparsight.detection.methods.base import SingleFrameMethod
-from sparsight.detection.quantiles import temporal_median
 from sparsight.errors import require
+from sparsight.over_time import temporal_median
 from sparsight.rpca import matrix_rpca, tensor_rpca
 from sparsight.threads import Workers
 
