@@ -81,6 +81,13 @@ def test_missing_entries_are_filled_in(shape):
     assert not result.sparse[missing].any()
 
 
+@pytest.mark.parametrize("iterations", [1, 2, 7])
+def test_a_run_that_is_cut_short_returns_the_parts_of_its_residual(iterations):
+    x = np.random.default_rng(3).normal(size=(400, 60, 4))
+    result = sparsight.tensor_rpca(x, max_iterations=iterations)
+    assert relative_error(result.low_rank + result.sparse, x) == pytest.approx(result.residual)
+
+
 @pytest.mark.parametrize("shape", [(300, 80), (80, 300), (2500, 30)])
 def test_matrix_rpca_agrees_with_pyrpca(shape):
     random = np.random.default_rng(2)

@@ -16,8 +16,8 @@ template <class Real>
 void Products<Real>::add_gram(In a, Out out) {
   // Panels of general products: as fast as Eigen's rank update, which allocates twice the matrix for each call.
   constexpr Index kPanel = 48;
-  for (Index first = 0; first < a.cols(); first += kPanel) {
-    const Index count = std::min(kPanel, a.cols() - first), end = first + count;
+  for (Index end = a.cols(); end > 0; end -= kPanel) {  // From the end, so that the short panel is the narrowest.
+    const Index count = std::min(kPanel, end), first = end - count;
     out.block(first, 0, count, end).noalias() += a.middleCols(first, count).transpose() * a.leftCols(end);
   }
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <utility>
 
 #include "sparsight/require.h"
 #include "sparsight/tensor/rpca_data.h"
@@ -71,6 +72,7 @@ class Admm {
         sparse_(data_.x.of_same_shape()),
         dual_(data_.x.of_same_shape()),
         runs_(data_.x),
+        formed_early_(runs_.count()),
         transform_(data_.x, pool.size()),
         shrinker_(pool, tolerance_ / 100),
         residuals_(pool.size(), Vector<Real>(runs_.longest())),
@@ -87,7 +89,8 @@ class Admm {
       const double next_growth = std::min(growth * options_.rho, options_.mu_growth_limit);  // Eq. 18
       form_spectrum();
       shrinker_.apply(low_rank_, tau, options_.protected_rank);  // Eqs. 11 and 13
-      const Progress progress = update_sparse_and_dual(sparse_step(tau, iteration, growth / next_growth));
+      const Progress progress =
+          update_sparse_and_dual(sparse_step(tau, iteration, growth / next_growth), surely_unfinished(iteration));
       residual = std::sqrt(progress.squared_residual) / data_.norm;
       const bool stable = progress.support == last_support && progress.support > 0;
       converged = residual < tolerance_ || (options_.stop_on_stable_support && stable);
@@ -120,9 +123,13 @@ class Admm {
   // The spectrum of M = X - S - Y / mu (Eq. 10), in the place of L.
   void form_spectrum() {
     runs_.for_each(pool_, [&](const Run& run) {
-      values_of(low_rank_, run) = values_of(data_.x, run) - values_of(sparse_, run) - values_of(dual_, run);
-      transform_.forward(low_rank_, run);
+      if (!std::exchange(formed_early_[runs_.index_of(run)], false)) form_spectrum(run);
     });
+  }
+
+  void form_spectrum(const Run& run) {
+    values_of(low_rank_, run) = values_of(data_.x, run) - values_of(sparse_, run) - values_of(dual_, run);
+    transform_.forward(low_rank_, run);
   }
 
   SparseStep<Real> sparse_step(double tau, Index iteration, double dual_decay) const {
@@ -140,9 +147,17 @@ class Admm {
             static_cast<Real>(dual_decay)};
   }
 
-  // Brings L back from the Fourier domain too, while each run is in the cache.
-  Progress update_sparse_and_dual(const SparseStep<Real>& step) {
+  // A squared residual past which this iteration cannot be the last.
+  double surely_unfinished(Index iteration) const {
+    const bool may_end_anyway = options_.stop_on_stable_support || iteration + 1 == options_.max_iterations;
+    return may_end_anyway ? INFINITY : 2 * std::pow(tolerance_ * data_.norm, 2);
+  }
+
+  // While each run is in the cache, this also brings L back from the Fourier domain and, once the squared residual
+  // has passed `unfinished`, puts the next spectrum in its place.
+  Progress update_sparse_and_dual(const SparseStep<Real>& step, double unfinished) {
     std::vector<Progress> parts(runs_.tasks());
+    std::vector<double> seen(pool_.size());  // Each worker's share of the squared residual.
     runs_.for_each(pool_, [&](const Run& run) {
       transform_.inverse(low_rank_, run);
       auto residual = residuals_[run.worker].head(run.count);
@@ -152,6 +167,12 @@ class Admm {
         part.support += step(run.count, at(data_.x), data_.prior ? at(*data_.prior) : ones_.data(), at(low_rank_),
                              at(sparse_), at(dual_), residual.data());
         part.squared_residual += residual.squaredNorm();
+      }
+      if (seen[run.worker] <= unfinished) {
+        seen[run.worker] += part.squared_residual - parts[run.task].squared_residual;
+      } else {
+        form_spectrum(run);
+        formed_early_[runs_.index_of(run)] = true;
       }
       parts[run.task] = part;
     });
@@ -169,6 +190,7 @@ class Admm {
   RpcaData<Real> data_;
   Tensor<Real> low_rank_, sparse_, dual_;  // The last is Y / mu.
   const Runs runs_;
+  std::vector<char> formed_early_;  // By run.
   TubeTransform<Real> transform_;
   SpectralShrinker<Real> shrinker_;
   std::vector<Vector<Real>> residuals_;  // One a worker.

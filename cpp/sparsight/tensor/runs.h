@@ -26,6 +26,8 @@ class Runs {
         task_length_(length_ * std::max<Index>(kLeastRunsInTask, entries_ / length_ / kMostTasks)) {}
 
   Index longest() const { return length_; }
+  Index count() const { return ceil_div(entries_, length_); }
+  Index index_of(const Run& run) const { return run.first / length_; }
   Index tasks() const { return ceil_div(entries_, task_length_); }
 
   template <class Visit>
