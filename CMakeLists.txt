@@ -76,6 +76,7 @@ set(sources
     tensor/rpca_data.cpp
     tensor/tube_transform_${transform}.cpp
     track/linker.cpp
+    track/tracker.cpp
     tree/connect.cpp
     tree/prox.cpp
     tree/slic.cpp)

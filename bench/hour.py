@@ -20,21 +20,25 @@ from sparsight.scenes import PointTarget, Scene, SolidObject
 _A_MINUTE, _CROSSINGS = 1800, 6
 
 
+def write_minute(path: Path, job: str) -> None:
+    paths = [((-20, 60 + 70 * turn), (4, 0.2), 40 + 290 * turn, 210 + 290 * turn) for turn in range(_CROSSINGS)]
+    movers = {
+        "detect": {"targets": [PointTarget(*each) for each in paths]},
+        "segment": {"objects": [SolidObject(*each, colour=(230,) * 3) for each in paths]},
+    }
+    with closing(VideoWriter(path, 30)) as video:
+        for frame in Scene(_A_MINUTE, (512, 640), texture=12, **movers[job]):
+            video.write(np.dstack([frame] * 3))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=["detect", "segment"])
     parser.add_argument("--minutes", type=int, default=60)
     arguments = parser.parse_args()
-    paths = [((-20, 60 + 70 * turn), (4, 0.2), 40 + 290 * turn, 210 + 290 * turn) for turn in range(_CROSSINGS)]
-    movers = {
-        "detect": {"targets": [PointTarget(*path) for path in paths]},
-        "segment": {"objects": [SolidObject(*path, colour=(230,) * 3) for path in paths]},
-    }
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        with closing(VideoWriter(folder / "0.mp4", 30)) as video:
-            for frame in Scene(_A_MINUTE, (512, 640), texture=12, **movers[arguments.job]):
-                video.write(np.dstack([frame] * 3))
+        write_minute(folder / "0.mp4", arguments.job)
         for minute in range(1, arguments.minutes):
             (folder / f"{minute}.mp4").hardlink_to(folder / "0.mp4")
         options = ["--line", "320,0,320,511", "--report", *["--no-masks"] * (arguments.job == "segment")]

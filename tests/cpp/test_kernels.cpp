@@ -10,7 +10,7 @@
 #include "sparsight/image/peaks.h"
 #include "sparsight/image/quantile.h"
 #include "sparsight/image/resample.h"
-#include "sparsight/track/linker.h"
+#include "sparsight/track/tracker.h"
 #include "sparsight/tree/prox.h"
 #include "sparsight/tree/slic.h"
 
@@ -74,10 +74,31 @@ void check_linker() {
   CHECK(linked == 100 && linker.live_tracks().empty());
 }
 
+// The target moves 2 px a frame and the camera 1. It is hidden in three frames, and a still point is judged clutter.
+void check_tracker() {
+  Tracker tracker({10, 5, 20, 40}, 0);
+  const auto travels = [](ImageView<const double> rows) { return rows.row(rows.height - 1)[1] > 10; };
+  int released = 0;
+  const auto release = [&] {
+    const auto points = tracker.release(travels);
+    CHECK(points.size() == 1 && points[0].track == 1 && std::abs(points[0].at.x - 3 * released) < 1e-9);
+    CHECK(points[0].bridged == (released >= 20 && released < 23));
+    ++released;
+  };
+  for (int frame = 0; frame < 200; ++frame) {
+    const double rows[] = {1.0 * frame, 50, 0.1, 12, 5, 3.0 * frame, 10, 0.1, 12, 5};
+    tracker.push(frame, {rows, frame >= 20 && frame < 23 ? 1 : 2, 5}, {1, 0, 1, 0, 1, 0, 0, 0, 1}, 0);
+    if (tracker.is_due()) release();
+  }
+  CHECK(released == 160);
+  while (released < 200) release();
+}
+
 }  // namespace
 
 int main() {
   for (const auto& [height, width] : {std::pair<Index, Index>{8, 8}, {9, 67}, {83, 17}}) check_images(height, width);
   check_prox();
   check_linker();
+  check_tracker();
 }

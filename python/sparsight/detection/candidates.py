@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
+from itertools import chain
 
 import cv2
 import numpy as np
@@ -33,7 +34,7 @@ class Column(IntEnum):
     ISOLATION = 6
     RIDGE = 7
     AREA = 8
-    POSITION = 9  # Of its frame in the window.
+    POSITION = 9  # Of its frame, among those searched together.
 
 
 _FROM_PEAK = [
@@ -52,19 +53,20 @@ def find_candidates(
     channels: Channels, to_frames: Sequence[Floats], options: DetectOptions, workers: Workers
 ) -> list[Floats]:
     """For each frame, in its own coordinates."""
+    step = 1 + _TASK_PIXELS // channels.fine.noise.size
 
+    def search(first: int) -> list[Floats]:
+        frames = slice(first, first + step)
+        return _candidates_in(channels.of_frames(frames), to_frames[frames], options)
+
+    return list(chain.from_iterable(workers.map(search, range(0, len(to_frames), step))))
+
+
+def _candidates_in(channels: Channels, to_frames: Sequence[Floats], options: DetectOptions) -> list[Floats]:
     def peaks(kind: str, channel: Channel, context: Floats | None = None, added: Floats | None = None) -> Floats:
         # A higher sensitivity weighs the candidates more. More of them would only be more noise to link.
         threshold = _THRESHOLDS[kind] / min(options.sensitivity, 1.2)
-        step = 1 + _TASK_PIXELS // channel.noise.size
-
-        def search(first: int) -> Floats:
-            frames = slice(first, first + step)
-            contexts = None if context is None else context[frames]
-            found = core.find_peaks(channel.responses[frames], channel.noise, contexts, added, threshold)
-            return _as_spots(found, channel.pixel, first)
-
-        return np.concatenate(list(workers.map(search, range(0, len(to_frames), step))))
+        return _as_spots(core.find_peaks(channel.responses, channel.noise, context, added, threshold), channel.pixel)
 
     fine, large, summed, imprint = channels
     spots = peaks("fine", fine)
@@ -128,10 +130,9 @@ def score_map(channels: Channels, position: int) -> Floats:
     return result
 
 
-def _as_spots(peaks: Floats, pixel: int, first_position: int) -> Floats:
+def _as_spots(peaks: Floats, pixel: int) -> Floats:
     spots = np.empty((len(peaks), len(Column)))
     spots[:, _FROM_PEAK] = peaks
-    spots[:, Column.POSITION] += first_position
     spots[:, :2] *= pixel
     spots[:, Column.AREA] *= pixel**2
     spots[:, Column.VARIANCE] = (0.06 + (1.8 / spots[:, Column.SCORE]) ** 2) * pixel**2

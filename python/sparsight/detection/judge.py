@@ -33,11 +33,13 @@ def is_target(history: History, sensitivity: float) -> bool:
     distance = _steady_travel(path)
     if np.median(np.hypot(*(points[:, :2] - typical[:2]).T)) < min(_ON_SENSOR, distance / 10):
         return False  # A flaw of the sensor, which crosses the ground only because the camera does.
+    # Clutter lasts in place, so only a new place is a new look; but a fast track has no more looks than points.
+    looks = fill * min(distance, len(steps) / 2)
+    if looks * (score - NOISE_SCORE) < _LEAST_MERIT:
+        return False  # Even with no doubt, which is slow to measure.
     allowed_wobble = _WOBBLE * max(1, score / 12) + (distance / len(path)) ** 2
     flicker = np.log(np.abs(points[:, Column.AMPLITUDE])).std()
     doubt = 1 + (_wobble(steps, travel) / allowed_wobble) ** 4 + (flicker / _FLICKER) ** 2
-    # Clutter lasts in place, so only a new place is a new look; but a fast track has no more looks than points.
-    looks = fill * min(distance, len(steps) / 2)
     return bool(looks * max((score - NOISE_SCORE) / doubt, (score - _CLEAR_SCORE) / 2) >= _LEAST_MERIT)
 
 

@@ -34,6 +34,12 @@ class Channels(NamedTuple):
     summed: Channel | None  # The fine responses summed over a few frames, for faint slow targets.
     imprint: Channel | None  # The one response of the background, which holds part of a very slow target.
 
+    def of_frames(self, frames: slice) -> "Channels":
+        def cut(channel: Channel) -> Channel:
+            return channel._replace(responses=channel.responses[frames])
+
+        return Channels(cut(self.fine), self.large and cut(self.large), self.summed and cut(self.summed), self.imprint)
+
 
 def filter_spots(remainder: Remainder, setting: Setting) -> Channels:
     """The remainder's values are overwritten."""
