@@ -22,6 +22,6 @@ def grey_frames(clip, start=0, stop=None):
 def real_bands(clip, step, start=0):
     """The tensors that the paper's method makes of 100 frames, one every `step` rows."""
     frames = grey_frames(clip, start, start + 100)
-    poses = sparsight.register([frame.pixels for frame in frames], sift_every=50)
+    poses = sparsight.register([frame.pixels for frame in frames])
     stack = Window(list(map(Placed, frames, poses)), range(100)).stack(Workers(1))
     return [np.ascontiguousarray(band_tensor(stack, top, 10)) for top in range(0, stack.shape[1] - 10, step)]

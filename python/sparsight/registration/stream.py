@@ -29,10 +29,13 @@ def register(
     *,
     motion: str = "translation",
     reference: int | None = None,
-    sift_every: int = 1,
+    sift_every: int = 50,
     threads: int | None = None,
 ) -> list[Pose]:
-    """The pose of every frame in the coordinates of the `reference` frame, by default the middle one."""
+    """The pose of every frame in the coordinates of the `reference` frame, by default the middle one.
+
+    SIFT runs on every `sift_every`th frame, and on any that does not fit where the frame before lay.
+    """
     tracker = CameraTracker(motion, sift_every)
     with Workers(threads) as workers:
         frames = open_frames(source).read(workers, grey=True)
