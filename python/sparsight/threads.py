@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from itertools import islice
 from numbers import Integral
 from threading import Condition, current_thread
 from typing import Any, Self, TypeVar
@@ -85,17 +84,6 @@ class Workers:
             running = [self._submit(partial(function, item))]
             yield from done
         yield from map(self._result, running)
-
-    def ahead(self, items: Iterator[Item], count: int) -> Iterator[Item]:
-        """With several threads, the next `count` items are made while these are used."""
-        if self._pool is None:
-            yield from items
-            return
-        made = list(islice(items, count))
-        while made:
-            coming = self._submit(lambda: list(islice(items, count)))
-            yield from made
-            made = self._result(coming)
 
     def _submit(self, call: Callable[[], Result]) -> Future[Result]:
         future: Future[Result] = Future()

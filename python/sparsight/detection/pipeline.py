@@ -22,7 +22,6 @@ from sparsight.stream import ResultStream, take_reading
 from sparsight.threads import Workers
 
 _DECISIONS = {"tracks": detect_by_tracks, "relative": detect_by_threshold}
-_AHEAD_SHARE = 0.02  # Of the memory, for frames that are read and registered early.
 
 
 class DetectionStream(ResultStream[FrameDetections]):
@@ -54,11 +53,7 @@ class DetectionStream(ResultStream[FrameDetections]):
             len(head) == FEWEST_FRAMES,
             f"{self.source.name} has {len(head)} frames; detect needs at least {FEWEST_FRAMES}",
         )
-        placed = place_frames(chain(head, frames), self._camera, setting.workers)
-        if self.source.can_reread:  # A caller's iterator stays on the caller's thread.
-            affordable = 1 + int(_AHEAD_SHARE * 1e9 * self.options.memory / head[0].pixels.nbytes)
-            placed = setting.workers.ahead(placed, min(self.options.window, affordable))
-        placed = self.stopwatch.timed("register", placed)
+        placed = self.stopwatch.timed("register", place_frames(chain(head, frames), self._camera, setting.workers))
         lost = 0
         for result in _DECISIONS[self.options.decision](placed, setting):
             lost += result.pose.method == "lost"

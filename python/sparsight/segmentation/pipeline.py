@@ -72,8 +72,8 @@ class SegmentationStream(ResultStream[FrameSegmentation]):
         )
         frames = self.stopwatch.timed("read", self.source.decode(main, workers))
         first = next(frames)
-        frames, done, models = chain([first], frames), 0, self._models(scout, first, workers)
-        for end, model in workers.ahead(models, 1) if self.source.can_reread else models:
+        frames, done = chain([first], frames), 0
+        for end, model in self._models(scout, first, workers):
             yield from ((frame, model) for frame in islice(frames, end - done))
             done = end
 

@@ -43,17 +43,7 @@ class _Fit:
 
     def first_model(self) -> BackgroundModel:
         self._reference, self._usual_quality = self._first_reference(), 1.0
-        scale = min((_SMALL_PIXELS / np.prod(self._shape)) ** 0.5, 1)
-        size = [max(round(side * scale), 4) for side in self._shape[::-1]]
-
-        def shrink(index: int) -> Array:
-            planes = self._view(index, locate=True).planes
-            return np.array([cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in planes])
-
-        small = np.array(list(self._workers.map(shrink, range(len(self._samples)))))
-        self._shown = start.recurring(small) if self._options.first_guess == "recurring" else start.near_median(small)
-        if self._options.ghosts:
-            start.remove_ghosts(small, self._shown)
+        self._shown = self._where_shown()
 
         def observe(index: int) -> Observation:
             view = self._view(index, locate=False)
@@ -62,6 +52,23 @@ class _Fit:
             )
 
         return self._regress(self._workers.map(observe, self._indices()))
+
+    def _where_shown(self) -> Mask:
+        """The first guess, on small copies. It also locates each sample."""
+        scale = min((_SMALL_PIXELS / np.prod(self._shape)) ** 0.5, 1)
+        size = [max(round(side * scale), 4) for side in self._shape[::-1]]
+
+        small = np.empty((len(self._samples), self._levels.planes, *size[::-1]), np.float32)
+
+        def shrink(index: int) -> None:
+            planes = self._view(index, locate=True).planes
+            small[index] = [cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in planes]
+
+        self._workers.run(shrink, range(len(small)))
+        shown = start.recurring(small) if self._options.first_guess == "recurring" else start.near_median(small)
+        if self._options.ghosts:
+            start.remove_ghosts(small, shown)
+        return shown
 
     def improve(self, model: BackgroundModel, learn: bool) -> BackgroundModel:
         self._reference, self._usual_quality = model.reference, model.usual_quality

@@ -1,5 +1,7 @@
 """The first guess at which samples show the background where. It works on small copies, (samples, planes, H, W)."""
 
+from collections.abc import Iterable, Iterator
+
 import cv2
 import numpy as np
 
@@ -24,8 +26,11 @@ def recurring(samples: Floats) -> Mask:
     count, planes, height, width = samples.shape
     rows, cols = height // _PATCH, width // _PATCH
     grid = samples[..., : rows * _PATCH, : cols * _PATCH].reshape(count, planes, rows, _PATCH, cols, _PATCH)
-    patches = grid.transpose(2, 4, 0, 1, 3, 5).reshape(rows, cols, count, -1)
     neighbours = min(max(2, int(count * _RECURRING_SHARE)), count - 1)
+
+    def rows_of_patches() -> Iterator[Floats]:
+        """Each is (cols, samples, values). All at once would be a second copy of the samples."""
+        return (row.reshape(cols, count, -1) for row in grid.transpose(2, 4, 0, 1, 3, 5))
 
     def tightness(row: Floats) -> Floats:
         row = row - row.mean(axis=1, keepdims=True)
@@ -35,13 +40,13 @@ def recurring(samples: Floats) -> Mask:
         mean: Floats = np.sqrt(np.maximum(nearest, 0)).sum(axis=2) / (max(neighbours, 1) * _PATCH)
         return mean
 
-    spread = np.array([tightness(row) for row in patches])
+    spread = np.array([tightness(row) for row in rows_of_patches()])
     cost = np.log1p(spread)
     # Neighbouring patches, and faintly all patches, vote too, so that the choices fit together.
     cost += np.dstack([cv2.blur(cost[..., sample], (5, 5)) for sample in range(count)]) + cost.mean(axis=(0, 1)) / 2
     best = cost.argmin(axis=2)[..., None]
-    chosen = np.take_along_axis(patches, best[..., None], 2)
-    distance = np.array([np.linalg.norm(row - own, axis=2) for row, own in zip(patches, chosen, strict=True)]) / _PATCH
+    gaps = (row - np.take_along_axis(row, own[..., None], 1) for row, own in zip(rows_of_patches(), best, strict=True))
+    distance = np.array([np.linalg.norm(gap, axis=2) for gap in gaps]) / _PATCH
     alike = np.moveaxis(distance <= 2 * np.take_along_axis(spread, best, 2) + 3, 2, 0)
     y, x = (np.minimum(np.arange(size) // _PATCH, cells - 1) for size, cells in ((height, rows), (width, cols)))
     return np.asarray(alike.take(y, axis=1).take(x, axis=2))
@@ -49,10 +54,13 @@ def recurring(samples: Floats) -> Mask:
 
 def remove_ghosts(samples: Floats, shown: Mask) -> None:
     """Corrects `shown` in place where it has taken an object that stood still for the background."""
-    weights = np.divide(shown, np.maximum(shown.sum(axis=0), 1), dtype=np.float32)
-    base = np.einsum("nchw,nhw->chw", samples, weights)
-    squares = (np.square(sample - base) * weight for sample, weight in zip(samples, weights, strict=True))
-    variance = sum(squares) + NOISE_FLOOR[: len(base)] ** 2
+    weight = np.divide(1, np.maximum(shown.sum(axis=0), 1), dtype=np.float32)
+
+    def mean_where_shown(images: Iterable[Floats]) -> Floats:
+        return np.asarray(sum(image * (weight * mask) for image, mask in zip(images, shown, strict=True)))
+
+    base = mean_where_shown(samples)
+    variance = mean_where_shown(np.square(sample - base) for sample in samples) + NOISE_FLOOR[: len(base)] ** 2
     trials = samples[:: 1 + len(samples) // _GHOST_TRIALS]
     for sample in [*trials, *trials]:
         differs = (np.square(sample - base) / variance).sum(axis=0) > 16
