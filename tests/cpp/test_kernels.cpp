@@ -74,6 +74,17 @@ void check_linker() {
   CHECK(linked == 100 && linker.live_tracks().empty());
 }
 
+void check_clutter_does_not_capture_a_target() {
+  Linker linker({10, 20, 22, 40});
+  for (int step = 0; step < 50; ++step) linker.advance({{{8, 10}, 0.1, 14, 1}}, kStill, 1, 0);
+  std::size_t linked = 0;
+  for (int step = 0; step < 20; ++step) {
+    for (const Link& link : linker.advance({{{8 + 4.0 * step, 10}, 0.1, 14, 12}}, kStill, 1, 0))
+      linked += link.track == 1;
+  }
+  CHECK(linked == 20);
+}
+
 // The target moves 2 px a frame and the camera 1. It is hidden in three frames, and a still point is judged clutter.
 void check_tracker() {
   Tracker tracker({10, 5, 20, 40}, 0);
@@ -100,5 +111,6 @@ int main() {
   for (const auto& [height, width] : {std::pair<Index, Index>{8, 8}, {9, 67}, {83, 17}}) check_images(height, width);
   check_prox();
   check_linker();
+  check_clutter_does_not_capture_a_target();
   check_tracker();
 }

@@ -15,6 +15,8 @@ constexpr double kStrengthSpread = 0.4;  // Of its logarithm.
 // A fade costs more, or a track would go on through the noise once its target has gone.
 constexpr double kMostFlareCost = 7, kMostFadeCost = 12;
 constexpr double kFaintestStart = 0.3;
+// Anything stronger starts a track of its own. Else clutter would capture a passing target, and sink it with its past.
+constexpr double kMostFlare = 6;
 
 template <class Item, class Condition>
 void erase_where(std::vector<Item>& items, const Condition& condition) {
@@ -50,6 +52,7 @@ std::vector<Linker::Pairing> Linker::pairings(const std::vector<Path>& paths,
       const Candidate& candidate = candidates[*next];
       const double ratio = candidate.strength / paths[p].strength;
       if (!(std::abs(candidate.at.y - centre.y) <= reach && ratio > 0)) continue;
+      if (ratio > kMostFlare && paths[p].track >= 0) continue;
       const double unlike =
           std::min(std::pow(std::log(ratio) / kStrengthSpread, 2) / 2, ratio < 1 ? kMostFadeCost : kMostFlareCost);
       const double gain = candidate.evidence + paths[p].motion.log_density(candidate.at, candidate.variance) - unlike;
