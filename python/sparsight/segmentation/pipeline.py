@@ -72,21 +72,13 @@ class SegmentationStream(ResultStream[FrameSegmentation]):
         )
         frames = self.stopwatch.timed("read", self.source.decode(main, workers))
         first = next(frames)
-        frames, done = chain([first], frames), 0
-        for end, model in self._models(scout, first, workers):
-            yield from ((frame, model) for frame in islice(frames, end - done))
-            done = end
-
-    def _models(
-        self, scout: Iterator[Pending], first: Frame, workers: Workers
-    ) -> Iterator[tuple[int, BackgroundModel]]:
-        """Each with the end of its stretch."""
-        fitted_on: list[int] = []
+        frames, done, fitted_on = chain([first], frames), 0, list[int]()
         for end, samples in self.stopwatch.timed("sample", self._stretches(scout, first)):
             if (positions := [position for position, _ in samples]) != fitted_on:
                 with self.stopwatch.stage("fit"):
                     model, fitted_on = _fit(self.source, samples, self.options, workers), positions
-            yield end, model
+            yield from ((frame, model) for frame in islice(frames, end - done))
+            done = end
 
     def _stretches(self, scout: Iterator[Pending], first: Frame) -> Iterator[Stretch[Pending]]:
         span, budget = self.options.span, sample_budget(self.options, first.pixels)
