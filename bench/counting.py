@@ -7,11 +7,10 @@ import numpy as np
 
 import sparsight
 from crowds import emergence, identity_switches
+from sparsight.counting.answers import answer
+from sparsight.counting.observations import Observations, rows_from
+from sparsight.evaluation.truth import read_mask_truth
 from sparsight.io.frame_table import frame_row
-from sparsight.io.truth import read_mask_truth
-from sparsight.segmentation.objects import Tracked
-from sparsight.tracking.answers import answer
-from sparsight.tracking.observations import Observations, rows_from
 
 
 def crowd_row(speed: float) -> list[object]:
@@ -24,11 +23,7 @@ def crowd_row(speed: float) -> list[object]:
 def highway_rows() -> list[list[object]]:
     video = harness.data_folder() / "video/cdnet/baseline/highway"
     truth = read_mask_truth(video)
-    scored = [
-        Tracked(each.frame, each.mask, [])
-        for each in sparsight.segment_stream(video / "input")
-        if each.frame.index + 1 in truth.paths
-    ]
+    scored = [each for each in sparsight.segment_stream(video / "input") if each.frame.index + 1 in truth.paths]
     masks = {
         "segment": [each.mask for each in scored],
         "the true masks": [truth.read(n)[0] == 255 for n in truth.paths],

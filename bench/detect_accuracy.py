@@ -13,8 +13,8 @@ import numpy as np
 
 import sparsight
 from footage import grey_frames
-from sparsight.arrays import Array
-from sparsight.io.target_truth import read_labels
+from sparsight.base.arrays import Array
+from sparsight.evaluation.target_truth import read_labels
 from thermal import part_without_target, rows_of, with_shutter, with_spots, without_hits
 
 PRESETS = {"Default": {}, "Paper preset": {"preset": "paper"}}

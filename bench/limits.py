@@ -10,10 +10,10 @@ import numpy as np
 
 import sparsight
 from sparsight._native import core
-from sparsight.arrays import Array
-from sparsight.over_time import temporal_median
-from sparsight.registration.geometry import resample, translation
-from sparsight.threads import Workers
+from sparsight.base.arrays import Array
+from sparsight.base.threads import Workers
+from sparsight.motion.geometry import resample, translation
+from sparsight.numerics.over_time import temporal_median
 
 Work = tuple[Callable[[], object], float]  # A call, and the operations or bytes that it cannot do without.
 

@@ -14,8 +14,9 @@ import numpy as np
 import sparsight
 from situations import SITUATIONS
 from sparsight.evaluation.masks import count_pixels, pool_counts
+from sparsight.evaluation.truth import numbered_images, read_mask_truth
 from sparsight.io.images import read_image
-from sparsight.io.truth import numbered_images, read_mask_truth
+from sparsight.runs.segmentation import FitPlan, SegmentPlan
 
 NAMES = ("highway", "office", "traffic", "canoe", "CaVignal", "IBMtest2", "Foliage")
 PARTS: dict[str, dict[str, Any]] = {
@@ -56,11 +57,21 @@ def from_the_past(video: Path, options: dict[str, Any]) -> float:
     return pool_counts(counts).f_measure
 
 
+def acting(kind: type[SegmentPlan], options: dict[str, Any], **more: Any) -> dict[str, Any]:
+    """Those of the options that act in this half of the job."""
+    names = {"preset", *kind(SegmentPlan.resolve(None, options).options, **more).acting()}
+    return {name: value for name, value in options.items() if name in names}
+
+
 def every_tenth(video: Path, options: dict[str, Any]) -> float:
     """The same model as for the whole video, as none is longer than one span."""
     truth, frames = read_mask_truth(video), numbered_images(video / "input")
-    numbers, model = list(truth.paths)[::10], sparsight.fit_background(video / "input", threads=1, **options)
-    masks = sparsight.segment([read_image(frames[n]) for n in numbers], model=model, threads=1, **options).masks
+    numbers, model = (
+        list(truth.paths)[::10],
+        sparsight.fit_background(video / "input", threads=1, **acting(FitPlan, options)),
+    )
+    chosen, frozen = [read_image(frames[n]) for n in numbers], acting(SegmentPlan, options, model=model)
+    masks = sparsight.segment(chosen, model=model, threads=1, **frozen).masks
     return pool_counts([count_pixels(mask, *truth.read(n)) for mask, n in zip(masks, numbers, strict=True)]).f_measure
 
 

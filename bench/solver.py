@@ -11,8 +11,8 @@ import numpy as np
 import sparsight
 from footage import real_bands
 from reference.lstt import algorithm_1
-from sparsight.arrays import Floats
-from sparsight.threads import Workers
+from sparsight.base.arrays import Floats
+from sparsight.base.threads import Workers
 
 CLIPS = ("hui06_0000", "hui13_0000", "hui17_0000", "hui22_0000")
 

@@ -9,7 +9,7 @@ import skimage.segmentation
 
 import sparsight
 from reference.spams_tree import spams_problem
-from sparsight.arrays import Array
+from sparsight.base.arrays import Array
 from sparsight.io.images import read_image
 
 

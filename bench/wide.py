@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 
 import sparsight
-from sparsight.arrays import Array
+from sparsight.base.arrays import Array
+from sparsight.base.pixels import to_grey
 from sparsight.io.images import encode_png
-from sparsight.io.pixels import to_grey
 from sparsight.scenes import Camera, PointTarget, Scene, SolidObject
 
 # Frames, height, width, colour, and the factor that makes 16 bits of 8.

@@ -5,10 +5,12 @@ from itertools import islice
 import numpy as np
 
 import sparsight
-from sparsight.detection.bands import band_tensor
-from sparsight.detection.crop import Window
-from sparsight.registration.stream import Placed
-from sparsight.threads import Workers
+from sparsight.base.levels import Levels
+from sparsight.base.stage import Workshop
+from sparsight.base.threads import Workers
+from sparsight.detection.paper import Crop
+from sparsight.motion.shots import Shot
+from sparsight.numerics.bands import band_tensor
 
 
 def frames_of(clip):
@@ -23,5 +25,6 @@ def real_bands(clip, step, start=0):
     """The tensors that the paper's method makes of 100 frames, one every `step` rows."""
     frames = grey_frames(clip, start, start + 100)
     poses = sparsight.register([frame.pixels for frame in frames])
-    stack = Window(list(map(Placed, frames, poses)), range(100)).stack(Workers(1))
+    shots = [Shot(lambda frame=frame: frame, pose, [frame]) for frame, pose in zip(frames, poses, strict=True)]
+    stack = Crop(shots).stack(Levels(1, 1, 0), Workshop())
     return [np.ascontiguousarray(band_tensor(stack, top, 10)) for top in range(0, stack.shape[1] - 10, step)]

@@ -12,8 +12,8 @@ import pytest
 import sparsight
 from crowds import emergence, identity_switches
 from situations import STILL_CAMERA
+from sparsight.counting.gates import Line, Zone
 from sparsight.scenes import PointTarget, Scene
-from sparsight.tracking.gates import Line, Zone
 
 # Two fly right and one flies left, in two bursts.
 SCENE = Scene(

@@ -5,7 +5,7 @@ import pytest
 import tifffile
 
 import sparsight
-from sparsight.threads import Workers
+from sparsight.base.threads import Workers
 
 STACK = np.random.default_rng(0).integers(0, 4096, (12, 18, 22), np.uint16)
 COLOUR = np.random.default_rng(1).integers(0, 256, (5, 18, 22, 3), np.uint8)

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparsight.over_time import temporal_quantiles
-from sparsight.registration.geometry import resample, transform_points
-from sparsight.threads import Workers
+from sparsight.base.threads import Workers
+from sparsight.motion.geometry import resample, transform_points
+from sparsight.numerics.over_time import temporal_quantiles
 
 
 @given(st.integers(1, 70), st.floats(0, 1, width=32), st.integers(1, 4), st.booleans(), st.booleans())

@@ -11,10 +11,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
 import sparsight
+from sparsight.io.images import encode_png
 from sparsight.scenes import PointTarget, Scene, SolidObject
 
 SCENE = Scene(
@@ -157,11 +159,13 @@ def test_forks_and_python_threads(recording):
 
 
 def peak_bytes(job, frames, tmp_path, *options):
-    """Of the command, with these frames as its input."""
+    """Of the command, with these frames or this folder as its input."""
     code = "import sys, atexit; from sparsight.cli import main\n"
     code += "atexit.register(lambda: print(open('/proc/self/status').read())); main()"
-    np.save(tmp_path / "stack.npy", frames)
-    command = [sys.executable, "-c", code, job, tmp_path / "stack.npy", "-o", tmp_path / "out", "--overwrite", *options]
+    if not isinstance(frames, Path):
+        np.save(tmp_path / "stack.npy", frames)
+        frames = tmp_path / "stack.npy"
+    command = [sys.executable, "-c", code, job, frames, "-o", tmp_path / "out", "--overwrite", *options]
     status = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     return 1024 * int(status.split("VmHWM:")[1].split()[0])
 
@@ -187,3 +191,22 @@ def test_full_hd_stays_within_the_limit(job, limit, options, tmp_path):
         )
         < limit * 1e9
     )
+
+
+@pytest.mark.slow
+def test_memory_does_not_grow_with_a_folder_of_images(tmp_path):
+    peaks, images = [], list(map(encode_png, Scene(200, (240, 320), objects=SCENE.objects, colour=True)))
+    for count in (600, 6000):
+        (tmp_path / f"{count}").mkdir()
+        for index in range(count):
+            (tmp_path / f"{count}/{index}.png").write_bytes(images[index % 200])
+        peaks.append(peak_bytes("segment", tmp_path / f"{count}", tmp_path))
+    assert peaks[1] < 1.25 * peaks[0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("options", [["detect", "--scores", "--masks"], ["segment", "--no-masks"]])
+def test_4k_stays_within_the_default_limit(options, tmp_path):
+    ground = cv2.resize(Scene(shape=(540, 960), colour=options[0] == "segment").render(0), (3840, 2160))
+    frames = np.array([np.roll(ground, index % 3, 1) + np.uint8(index % 2) for index in range(40)])
+    assert peak_bytes(options[0], frames, tmp_path, *options[1:]) < 2e9

@@ -4,7 +4,7 @@ import pytest
 
 import sparsight
 from sparsight.evaluation.masks import count_pixels, pool_counts
-from sparsight.io.truth import read_mask_truth
+from sparsight.evaluation.truth import read_mask_truth
 
 
 def test_cdnets_rules_worked_by_hand():

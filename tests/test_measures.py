@@ -8,8 +8,8 @@ import pytest
 
 import sparsight
 from sparsight.evaluation.contrast import measure_contrast
-from sparsight.io.target_truth import read_labels
-from sparsight.io.truth import read_mask, read_mask_truth
+from sparsight.evaluation.target_truth import read_labels
+from sparsight.evaluation.truth import read_mask, read_mask_truth
 
 
 @pytest.mark.parametrize("method", ["tophat", "mpcm", "pstnn"])

@@ -9,7 +9,7 @@ import sparsight
 from checks import relative_error
 from reference import detectors
 from situations import STILL_CAMERA
-from sparsight.detection.methods import METHODS
+from sparsight.baselines.detectors import DETECTORS
 from sparsight.scenes import Camera, PointTarget, Scene
 
 SCENE = Scene(14, (80, 120), targets=[PointTarget((25, 25), (4, 2), peak=110)], texture=8)
@@ -22,7 +22,7 @@ def score_maps(method, frames=FRAMES, **parameters):
     return np.array([each.images["scores"] for each in stream])
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", DETECTORS)
 @pytest.mark.parametrize("convert", [lambda frames: frames, lambda frames: frames.astype(np.uint16) * 257])
 def test_every_method_scores_a_plain_target_highest(method, convert):
     maps = score_maps(method, convert(FRAMES[:8]))
@@ -31,7 +31,7 @@ def test_every_method_scores_a_plain_target_highest(method, convert):
         assert scores[round(y), round(x)] > 0.6 * scores.max() > 0
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", DETECTORS)
 def test_every_method_takes_black_and_tiny_frames(method):
     assert sparsight.detect(np.zeros((3, 9, 13), np.uint8), method=method).detections == []
 

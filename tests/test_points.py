@@ -1,7 +1,7 @@
 import pytest
 
 import sparsight
-from sparsight.io.target_truth import read_labels
+from sparsight.evaluation.target_truth import read_labels
 
 
 def test_scores_worked_by_hand():

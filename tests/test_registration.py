@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import sparsight
-from sparsight.registration.geometry import corners, transform_points
+from sparsight.motion.geometry import corners, transform_points
 from sparsight.scenes import Camera, PointTarget, Scene, SolidObject
 
 

@@ -7,7 +7,7 @@ import pytest
 import sparsight
 from situations import MOVERS, SITUATIONS, STILL_CAMERA
 from sparsight.scenes import Camera
-from sparsight.segmentation.sampling import plan_stretches
+from sparsight.segmentation.sampling import Sampler
 
 
 def f_measure(masks, scene, first=0):
@@ -106,8 +106,8 @@ def test_the_background_follows_slow_change():
 
 @pytest.mark.parametrize("count", [3, 199, 200, 300, 301, 1234])
 def test_stretches_cover_every_frame_with_samples_from_round_it(count):
-    start = 0
-    for end, samples in plan_stretches(range(count), 300, 200, 100, 100, 20):
+    start, sampler = 0, Sampler(300, 200, 100, 20)
+    for end, samples in [*filter(None, (sampler.push(int) for _ in range(count))), sampler.flush()]:
         positions = [position for position, _ in samples]
         assert min(count, 9) <= len(positions) <= 20
         assert positions[0] < start + 20

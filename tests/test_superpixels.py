@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sparsight
+from sparsight.evaluation.truth import numbered_images, read_mask_truth
 from sparsight.io.images import read_image
-from sparsight.io.truth import numbered_images, read_mask_truth
 
 
 @given(st.integers(8, 70), st.integers(8, 70), st.integers(1, 6000), st.booleans())

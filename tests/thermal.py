@@ -4,7 +4,7 @@ import numpy as np
 
 import sparsight
 from sparsight.evaluation.points import match_points
-from sparsight.registration.geometry import transform_points
+from sparsight.motion.geometry import transform_points
 from sparsight.scenes import add_spot
 
 

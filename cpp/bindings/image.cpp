@@ -30,15 +30,14 @@ void bind_image(py::module_& module) {
   module.def("noise_scale", [](const Dense<float>& response, const Dense<float>& noise) {
     return noise_scale(image_of(response), image_of(noise));
   });
-  module.def("find_peaks", [](const Dense<float>& responses, const Dense<float>& noise,
-                              const std::optional<Dense<float>>& contexts, const std::optional<Dense<float>>& added,
-                              float threshold) {
-    const PeakSearch search{planes_of(responses), image_of(noise),
-                            contexts ? std::optional(planes_of(*contexts)) : std::nullopt,
-                            added ? std::optional(image_of(*added)) : std::nullopt, threshold};
-    const std::vector<Peak> peaks = without_gil([&] { return find_peaks(search); });
-    return Dense<float>({peaks.size(), sizeof(Peak) / sizeof(float)}, reinterpret_cast<const float*>(peaks.data()));
-  });
+  module.def("find_peaks",
+             [](const Dense<float>& responses, const Dense<float>& noise, const std::optional<Dense<float>>& contexts,
+                const std::optional<Dense<float>>& added, float threshold) {
+               const PeakSearch search{planes_of(responses), image_of(noise),
+                                       contexts ? std::optional(planes_of(*contexts)) : std::nullopt,
+                                       added ? std::optional(image_of(*added)) : std::nullopt, threshold};
+               return to_numpy(without_gil([&] { return find_peaks(search); }));
+             });
   module.def("align", [](const Dense<float>& points, const Dense<float>& image, Motion motion, const Homography& start,
                          int max_iterations) {
     const auto points_view = image_of(points), view = image_of(image);

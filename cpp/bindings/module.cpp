@@ -1,6 +1,8 @@
 // The private extension module. It is compiled once and linked against each build of the library.
 #include <pybind11/pybind11.h>
 
+#include <stdexcept>
+
 #include "sparsight/build_info.h"
 
 namespace sparsight::bindings {
@@ -12,6 +14,13 @@ void bind_tensor(pybind11::module_& module);
 }  // namespace sparsight::bindings
 
 PYBIND11_MODULE(_core, module) {
+  pybind11::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      if (thrown) std::rethrow_exception(thrown);
+    } catch (const std::invalid_argument& error) {
+      pybind11::set_error(pybind11::module_::import("sparsight.base.errors").attr("InputError"), error.what());
+    }
+  });
   module.def("transform_name", &sparsight::transform_name);
   module.def("instruction_level", &sparsight::instruction_level);
   sparsight::bindings::bind_background(module);

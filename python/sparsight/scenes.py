@@ -11,8 +11,8 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
-from sparsight.arrays import Array, Floats, Mask
-from sparsight.registration.geometry import transform_points, translation, warp
+from sparsight.base.arrays import Array, Floats, Mask
+from sparsight.motion.geometry import transform_points, translation, warp
 
 Point = tuple[float, float]
 Moving = TypeVar("Moving", bound="Mover")

@@ -64,11 +64,21 @@ void check_prox() {
   }
 }
 
+Candidate spot(double x, double y, double evidence, double strength) {
+  Candidate candidate{};
+  candidate.x = x;
+  candidate.y = y;
+  candidate.variance = 0.1;
+  candidate.evidence = evidence;
+  candidate.strength = strength;
+  return candidate;
+}
+
 void check_linker() {
   Linker linker({10, 5, 20, 40});
   std::size_t linked = 0;
   for (int step = 0; step < 60; ++step) {
-    const std::vector<Candidate> both{{{2.0 * step, 10}, 0.1, 12, 5}, {{120 - 2.0 * step, 30}, 0.1, 12, -5}};
+    const std::vector<Candidate> both{spot(2.0 * step, 10, 12, 5), spot(120 - 2.0 * step, 30, 12, -5)};
     linked += linker.advance(step < 50 ? both : std::vector<Candidate>{}, kStill, 1, 0).size();
   }
   CHECK(linked == 100 && linker.live_tracks().empty());
@@ -76,11 +86,10 @@ void check_linker() {
 
 void check_clutter_does_not_capture_a_target() {
   Linker linker({10, 20, 22, 40});
-  for (int step = 0; step < 50; ++step) linker.advance({{{8, 10}, 0.1, 14, 1}}, kStill, 1, 0);
+  for (int step = 0; step < 50; ++step) linker.advance({spot(8, 10, 14, 1)}, kStill, 1, 0);
   std::size_t linked = 0;
   for (int step = 0; step < 20; ++step) {
-    for (const Link& link : linker.advance({{{8 + 4.0 * step, 10}, 0.1, 14, 12}}, kStill, 1, 0))
-      linked += link.track == 1;
+    for (const Link& link : linker.advance({spot(8 + 4.0 * step, 10, 14, 12)}, kStill, 1, 0)) linked += link.track == 1;
   }
   CHECK(linked == 20);
 }
@@ -88,17 +97,18 @@ void check_clutter_does_not_capture_a_target() {
 // The target moves 2 px a frame and the camera 1. It is hidden in three frames, and a still point is judged clutter.
 void check_tracker() {
   Tracker tracker({10, 5, 20, 40}, 0);
-  const auto travels = [](ImageView<const double> rows) { return rows.row(rows.height - 1)[1] > 10; };
+  const auto travels = [](const std::vector<PastPoint>& past) { return past.back().travel_x > 10; };
   int released = 0;
   const auto release = [&] {
     const auto points = tracker.release(travels);
-    CHECK(points.size() == 1 && points[0].track == 1 && std::abs(points[0].at.x - 3 * released) < 1e-9);
-    CHECK(points[0].bridged == (released >= 20 && released < 23));
+    CHECK(points.size() == 1 && points[0].track == 1 && std::abs(points[0].x - 3 * released) < 1e-9);
+    CHECK((points[0].index < 0) == (released >= 20 && released < 23));
     ++released;
   };
   for (int frame = 0; frame < 200; ++frame) {
-    const double rows[] = {1.0 * frame, 50, 0.1, 12, 5, 3.0 * frame, 10, 0.1, 12, 5};
-    tracker.push(frame, {rows, frame >= 20 && frame < 23 ? 1 : 2, 5}, {1, 0, 1, 0, 1, 0, 0, 0, 1}, 0);
+    std::vector<Candidate> both{spot(frame, 50, 12, 5), spot(3.0 * frame, 10, 12, 5)};
+    both.resize(frame >= 20 && frame < 23 ? 1 : 2);
+    tracker.push(frame, both, {1, 0, 1, 0, 1, 0, 0, 0, 1}, 0);
     if (tracker.is_due()) release();
   }
   CHECK(released == 160);

@@ -85,7 +85,7 @@ float vertex(float before, float centre, float after) {
   return curvature == 0 ? 0 : std::clamp((after - before) / (2 * curvature), -0.5f, 0.5f);
 }
 
-std::optional<Peak> peak_at(Image response, Image context, Index y, Index x, float sigma, float threshold) {
+std::optional<Candidate> peak_at(Image response, Image context, Index y, Index x, float sigma, float threshold) {
   const float value = response.row(y)[x], height = std::abs(value);
   bool is_exceeded = false;
   for_each_near(response, y, x, 1, [&](float near) { is_exceeded |= std::abs(near) > height; });
@@ -98,19 +98,20 @@ std::optional<Peak> peak_at(Image response, Image context, Index y, Index x, flo
   const float rival = std::max({height, value > 0 ? -low : high, kEchoShare * (value > 0 ? high : -low)});
   int area = 0;
   for_each_near(response, y, x, 3, [&](float near) { area += near * std::copysign(2.f, value) > height; });
-  return Peak{float(x) + vertex(at(response, y, x - 1), value, at(response, y, x + 1)),
-              float(y) + vertex(at(response, y - 1, x), value, at(response, y + 1, x)),
-              score,
-              value,
-              height / rival,
-              foot / height,
-              float(area),
-              0};
+  Candidate peak{};
+  peak.x = float(x) + vertex(at(response, y, x - 1), value, at(response, y, x + 1));
+  peak.y = float(y) + vertex(at(response, y - 1, x), value, at(response, y + 1, x));
+  peak.score = score;
+  peak.strength = value;
+  peak.isolation = height / rival;
+  peak.ridge = foot / height;
+  peak.area = area;
+  return peak;
 }
 
-std::vector<Peak> peaks_in(Image response, Image noise, Image context, float threshold) {
+std::vector<Candidate> peaks_in(Image response, Image noise, Image context, float threshold) {
   const float scale = noise_scale(response, noise);
-  std::vector<Peak> peaks;
+  std::vector<Candidate> peaks;
   std::vector<char> is_high(response.width);
   for (Index y = 0; y < response.height; ++y) {
     std::transform(response.row(y), response.row(y + 1), noise.row(y), is_high.begin(),
@@ -139,12 +140,12 @@ float noise_scale(Image response, Image noise) {
   return static_cast<float>(count ? std::max(1.25 * sum / count, 1.0) : 1);
 }
 
-std::vector<Peak> find_peaks(const PeakSearch& search) {
+std::vector<Candidate> find_peaks(const PeakSearch& search) {
   const Index count = search.responses.count, size = search.responses.size();
   require(!search.contexts || (search.contexts->count == count && search.contexts->size() == size),
           "the stacks must have one shape");
   require(!search.added || search.added->size() == size, "the images must have one size");
-  std::vector<Peak> peaks;
+  std::vector<Candidate> peaks;
   std::vector<float> sum(search.added ? size : 0);
   for (Index t = 0; t < count; ++t) {
     Image response{search.responses.plane(t), search.responses.height, search.responses.width}, context = response;
@@ -153,8 +154,8 @@ std::vector<Peak> find_peaks(const PeakSearch& search) {
       response.data = sum.data();
     }
     context.data = search.contexts ? search.contexts->plane(t) : response.data;
-    for (const Peak& peak : peaks_in(response, search.noise, context, search.threshold)) {
-      peaks.emplace_back(peak).image = float(t);
+    for (const Candidate& peak : peaks_in(response, search.noise, context, search.threshold)) {
+      peaks.emplace_back(peak).frame = t;
     }
   }
   return peaks;

@@ -5,18 +5,9 @@
 #include <vector>
 
 #include "sparsight/image/image.h"
+#include "sparsight/track/candidate.h"
 
 namespace sparsight {
-
-struct Peak {
-  float x, y;
-  float score;      // In units of the noise, less whatever a ridge through the spot explains.
-  float amplitude;  // Signed.
-  float isolation;  // The amplitude over the largest in the surroundings, at most 1.
-  float ridge;      // How high the image stays at the spot's foot, over the amplitude.
-  float area;       // Pixels above half the amplitude.
-  float image;      // Its position in the stack.
-};
 
 struct PeakSearch {
   PlanesView<const float> responses;  // NaN where there is no data.
@@ -26,8 +17,8 @@ struct PeakSearch {
   float threshold;                                  // On the score.
 };
 
-// Image by image, and row by row.
-std::vector<Peak> find_peaks(const PeakSearch& search);
+// Image by image, and row by row. `frame` is the position in the stack, and `area` the pixels above half the strength.
+std::vector<Candidate> find_peaks(const PeakSearch& search);
 
 // The factor on `noise` in this image: above 1 if it is noisy throughout, as a key frame or a blurred one is.
 float noise_scale(ImageView<const float> response, ImageView<const float> noise);

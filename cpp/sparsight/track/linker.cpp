@@ -31,7 +31,7 @@ Linker::Linker(const LinkerOptions& options) : options_(options) {
 }
 
 void Linker::Path::add(const Candidate& candidate, double gain) {
-  motion.update(candidate.at, candidate.variance);
+  motion.update({candidate.x, candidate.y}, candidate.variance);
   score += gain;
   strength += 0.3 * (candidate.strength - strength);
   misses = 0;
@@ -47,15 +47,16 @@ std::vector<Linker::Pairing> Linker::pairings(const std::vector<Path>& paths,
     const Point centre = paths[p].motion.position();
     const double reach = paths[p].motion.reach(widest);
     auto next = std::partition_point(by_column_.begin(), by_column_.end(),
-                                     [&](std::size_t c) { return candidates[c].at.x < centre.x - reach; });
-    for (; next != by_column_.end() && candidates[*next].at.x <= centre.x + reach; ++next) {
+                                     [&](std::size_t c) { return candidates[c].x < centre.x - reach; });
+    for (; next != by_column_.end() && candidates[*next].x <= centre.x + reach; ++next) {
       const Candidate& candidate = candidates[*next];
       const double ratio = candidate.strength / paths[p].strength;
-      if (!(std::abs(candidate.at.y - centre.y) <= reach && ratio > 0)) continue;
+      if (!(std::abs(candidate.y - centre.y) <= reach && ratio > 0)) continue;
       if (ratio > kMostFlare && paths[p].track >= 0) continue;
       const double unlike =
           std::min(std::pow(std::log(ratio) / kStrengthSpread, 2) / 2, ratio < 1 ? kMostFadeCost : kMostFlareCost);
-      const double gain = candidate.evidence + paths[p].motion.log_density(candidate.at, candidate.variance) - unlike;
+      const double gain =
+          candidate.evidence + paths[p].motion.log_density({candidate.x, candidate.y}, candidate.variance) - unlike;
       if (gain > -kMissCost) pairs.push_back({gain, p, *next});
     }
   }
@@ -100,7 +101,11 @@ void Linker::extend_paths(const std::vector<Candidate>& candidates, const std::v
     // Two beginnings, so that a slow target does not pay for all the places that a fast one could reach.
     const auto first = std::make_shared<const Node>(Node{step_, Index(c), 1, candidate.strength, nullptr, taken});
     for (const double speed : {kSlowSpeed, options_.max_speed / 2}) {
-      paths_.push_back({{candidate.at, candidate.variance, speed}, kMissCost * kPathGap, candidate.strength, 0, first});
+      paths_.push_back({{{candidate.x, candidate.y}, candidate.variance, speed},
+                        kMissCost * kPathGap,
+                        candidate.strength,
+                        0,
+                        first});
     }
   }
 }
@@ -140,14 +145,14 @@ void Linker::confirm_paths(std::vector<Link>& links) {
 std::vector<Link> Linker::advance(const std::vector<Candidate>& candidates, const std::array<double, 9>& camera,
                                   double frames, double slack) {
   for (const Candidate& candidate : candidates) {
-    const double sum = candidate.at.x + candidate.at.y + candidate.variance + candidate.evidence + candidate.strength;
+    const double sum = candidate.x + candidate.y + candidate.variance + candidate.evidence + candidate.strength;
     require(std::isfinite(sum) && candidate.variance > 0, "a candidate must be finite, with a positive variance");
   }
   ++step_;
   by_column_.resize(candidates.size());
   std::iota(by_column_.begin(), by_column_.end(), 0);
   std::stable_sort(by_column_.begin(), by_column_.end(),
-                   [&](std::size_t a, std::size_t b) { return candidates[a].at.x < candidates[b].at.x; });
+                   [&](std::size_t a, std::size_t b) { return candidates[a].x < candidates[b].x; });
   // Each is charged a miss now, and gets it back with a point.
   for (auto* group : {&tracks_, &paths_}) {
     for (Path& path : *group) {

@@ -10,16 +10,10 @@
 #include <vector>
 
 #include "sparsight/index.h"
+#include "sparsight/track/candidate.h"
 #include "sparsight/track/motion.h"
 
 namespace sparsight {
-
-struct Candidate {
-  Point at;
-  double variance;  // Of its position.
-  double evidence;  // Minus the log of the density, per square pixel, of clutter that is as strong.
-  double strength;  // Signed. It should change little along a track.
-};
 
 struct LinkerOptions {
   double max_speed;  // Pixels a frame.

@@ -2,30 +2,20 @@
 
 #include <algorithm>
 
-#include "sparsight/require.h"
-
 namespace sparsight {
 namespace {
 
 constexpr Index kJudgeEvery = 16;  // Steps.
-constexpr Index kLeadingColumns = 3;
 
 }  // namespace
 
 Tracker::Tracker(const LinkerOptions& options, Index delay)
     : linker_(options), delay_(std::max({delay, options.max_path, options.max_gap + 2})) {}
 
-void Tracker::push(Index frame, ImageView<const double> candidates, const std::array<double, 9>& camera, double slack) {
-  require(candidates.width >= 5 && (width_ == 0 || candidates.width == width_),
-          "candidates must have one width, and start with x, y, variance, evidence and strength");
-  width_ = candidates.width;
-  std::vector<Candidate> points;
-  for (Index index = 0; index < candidates.height; ++index) {
-    const double* row = candidates.row(index);
-    points.push_back({{row[0], row[1]}, row[2], row[3], row[4]});
-  }
-  const auto links = linker_.advance(points, camera, steps_.empty() ? 1 : double(frame - steps_.back().frame), slack);
-  steps_.push_back({frame, {candidates.data, candidates.data + candidates.size()}, camera, {}});
+void Tracker::push(Index frame, std::vector<Candidate> candidates, const std::array<double, 9>& camera, double slack) {
+  const double frames = steps_.empty() ? 1 : double(frame - steps_.back().frame);
+  const auto links = linker_.advance(candidates, camera, frames, slack);
+  steps_.push_back({frame, std::move(candidates), camera, {}});
   for (const Link& link : links) {
     auto& track = live_[link.track];
     if (!track) track = std::make_shared<Track>();
@@ -37,8 +27,8 @@ void Tracker::push(Index frame, ImageView<const double> candidates, const std::a
 }
 
 void Tracker::extend(const std::shared_ptr<Track>& track, Index step, Index index) {
-  const double* row = row_of(step, index);
-  const Point at{row[0], row[1]};
+  const Candidate& candidate = step_at(step).candidates[index];
+  const Point at{candidate.x, candidate.y};
   if (track->last_step >= 0) {
     Point ground = track->last;  // The place on the ground where it last was, carried through the steps since.
     for (Index each = track->last_step + 1; each <= step; ++each) ground = transformed(step_at(each).camera, ground);
@@ -56,19 +46,14 @@ void Tracker::extend(const std::shared_ptr<Track>& track, Index step, Index inde
   step_at(step).entries.push_back({track, at, step, index});
   track->last = at;
   track->last_step = step;
-  auto& rows = track->rows;
-  rows.insert(rows.end(), {double(step), track->travel.x, track->travel.y});
-  rows.insert(rows.end(), row, row + width_);
-  const Index stride = kLeadingColumns + width_;
-  if (static_cast<Index>(rows.size()) / stride > 2 * delay_) rows.erase(rows.begin(), rows.begin() + stride);
+  track->past.push_back({step, track->travel.x, track->travel.y, candidate});
+  if (static_cast<Index>(track->past.size()) > 2 * delay_) track->past.pop_front();
 }
 
 // Asked as late as can be, when a point is due, and so with all the hindsight that the delay gives.
 bool Tracker::passes(Track& track, const Judge& judge) {
   if (track.number == 0 && released_ >= track.next_judgement && track.last_step > track.judged_to) {
-    const std::vector<double> rows(track.rows.begin(), track.rows.end());
-    const Index stride = kLeadingColumns + width_;
-    if (judge({rows.data(), static_cast<Index>(rows.size()) / stride, stride})) track.number = ++numbered_;
+    if (judge({track.past.begin(), track.past.end()})) track.number = ++numbered_;
     track.judged_to = track.last_step;
     track.next_judgement = released_ + kJudgeEvery;
   }
@@ -79,8 +64,8 @@ std::vector<TrackPoint> Tracker::release(const Judge& judge) {
   std::vector<TrackPoint> points;
   for (const Entry& entry : step_at(released_).entries) {
     if (!passes(*entry.track, judge)) continue;
-    const double* row = row_of(entry.step, entry.index);
-    points.push_back({entry.track->number, entry.at, entry.step != released_, {row, row + width_}});
+    points.push_back({entry.track->number, entry.at.x, entry.at.y, entry.step == released_ ? entry.index : -1,
+                      step_at(entry.step).candidates[entry.index]});
   }
   steps_.pop_front();
   ++released_;

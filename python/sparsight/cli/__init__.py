@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 
-from sparsight.errors import InputError, describe_error
+from sparsight.base.errors import InputError, describe_error
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 import json
 import math
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from sparsight.evaluation.masks import MaskScores
     from sparsight.evaluation.points import PointScores
-    from sparsight.run import Progress
+    from sparsight.runs.stream import Progress
 
 
 @contextmanager
@@ -39,13 +39,13 @@ def print_json(scores: "PointScores | MaskScores") -> None:
     print(json.dumps({name: "Infinity" if value == math.inf else value for name, value in asdict(scores).items()}))
 
 
-def print_run(record: dict[str, Any], output: Path) -> None:
+def print_run(record: Mapping[str, Any], output: Path) -> None:
     print_warnings(record["warnings"])
     print(f"{record['frames']} frames in {sum(record['timings'].values()):.1f} s; the result is in {output}")
     print_counts(record)
 
 
-def print_counts(record: dict[str, Any]) -> None:
+def print_counts(record: Mapping[str, Any]) -> None:
     if "tracks" in record:
         print(
             f"tracks: {record['tracks']}", *(f"{name}: {count}" for name, count in record["counts"].items()), sep="\n"

@@ -1,20 +1,23 @@
 """A window's background on its canvas: the temporal median, plus what the tensor solver finds to be of low rank."""
 
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from sparsight._native import core
-from sparsight.arrays import Array, Floats
-from sparsight.detection.bands import band_tensor, for_each_band
-from sparsight.detection.canvas import Canvas, Placement
-from sparsight.detection.sensor import MAD_TO_SIGMA, Pattern, find_pattern
-from sparsight.detection.setting import Setting
-from sparsight.io.pixels import quantum_of, sample_values
-from sparsight.over_time import temporal_median
-from sparsight.registration.geometry import resample, warp
-from sparsight.rpca import tensor_rpca
+from sparsight.base.arrays import Array, Floats
+from sparsight.base.pixels import quantum_of, sample_values
+from sparsight.base.stage import Stage, Workshop
+from sparsight.base.store import Stack
+from sparsight.detection.options import SensorOptions, TensorOptions
+from sparsight.motion.canvas import Canvas, Placement
+from sparsight.motion.geometry import resample, warp
+from sparsight.motion.sensor import MAD_TO_SIGMA, Pattern, find_pattern
+from sparsight.numerics.bands import for_each_band
+from sparsight.numerics.over_time import temporal_median
+from sparsight.numerics.rpca import tensor_rpca
 
 _LEAST_SAMPLES = 3
 _EDGE = 0.5  # The outermost pixels of a sensor are unlike the others, and cannot be interpolated well.
@@ -28,126 +31,140 @@ _NEIGHBOURS = np.ones((3, 3), np.uint8)
 class Remainder(NamedTuple):
     """Frames less their background, in quanta, on the canvas."""
 
-    values: Floats  # (frames, rows, columns), 0 where nothing is known.
-    seen: Array  # The same, as 0 or 1 in bytes.
+    canvas: Canvas
+    values: Stack  # (frames, rows, columns), 0 where nothing is known.
+    seen: Stack  # The same, as 0 or 1 in bytes.
     base: Floats  # The median that was taken off.
     quantum: float
-    pattern: Pattern | None
+    sigma: float  # The usual noise.
 
 
 class _Aligner:
     """Brings frames to the canvas, in quanta and about zero, so that type, gain and offset make no difference."""
 
-    def __init__(self, canvas: Canvas, pattern: Pattern | None) -> None:
+    def __init__(self, canvas: Canvas) -> None:
         self.canvas = canvas
-        values = sample_values([each.shot.frame.pixels for each in canvas.samples])
+        values = sample_values([each.shot.load().pixels for each in canvas.samples[:: 1 + len(canvas.samples) // 8]])
         self._level = float(np.partition(values, len(values) // 2)[len(values) // 2])
         self.quantum = max(quantum_of(values), _FINEST_QUANTUM * float(np.ptp(np.percentile(values, [0.1, 99.9]))))
-        self.pattern = pattern
+        self.pattern: Pattern | None = None
 
-    def on_sensor(self, placement: Placement) -> Floats:
-        image: Floats = core.to_planes(placement.shot.frame.pixels, 1, 1 / self.quantum, self._level)[0]
+    def in_quanta(self, pixels: Array) -> Floats:
+        image: Floats = core.to_planes(pixels, 1, 1 / self.quantum, self._level)[0]
         return image
 
-    def align(self, placement: Placement, base: Floats | None, out: Floats) -> None:
-        image = self.on_sensor(placement)
-        if self.canvas.is_still:
-            out[...] = image
-        else:
+    def align(self, placement: Placement, base: Floats | None) -> Floats:
+        frame, to_frame = placement.shot.load(), placement.to_frame
+        image = self.in_quanta(frame.pixels)
+        if not self.canvas.is_still:
             if self.pattern:
                 self.pattern.remove_from(image)
-            resample(image, placement.to_frame, out.shape, _EDGE, out)
-        if (missing := placement.shot.frame.missing) is not None:
-            out[warp(missing.view(np.uint8), placement.to_frame, out.shape, interpolation=cv2.INTER_NEAREST) > 0] = (
+            image = resample(image, to_frame, self.canvas.shape, _EDGE)
+        if frame.missing is not None:
+            image[warp(frame.missing.view(np.uint8), to_frame, image.shape, interpolation=cv2.INTER_NEAREST) > 0] = (
                 np.nan
             )
         if base is not None:
-            core.match_light(out, base)
+            core.match_light(image, base)
+        return image
 
 
-def subtract_background(canvas: Canvas, pattern: Pattern | None, setting: Setting) -> Remainder:
-    """The sensor's pattern is found unless it is given."""
-    aligner = _Aligner(canvas, pattern)
-    with setting.stopwatch.stage("align"):
-        base = _median_base(aligner, setting)
-        values = setting.stack("values", (len(canvas.members), *canvas.shape))
-        seen = setting.stack("seen", values.shape, np.uint8)
+class SubtractMedian(Stage[Canvas, Remainder]):
+    name, reads = "align", (SensorOptions,)
 
-        def subtract(position: int) -> None:
-            image = values[position]
-            aligner.align(canvas.members[position], base, image)
+    def __init__(self, options: SensorOptions, shop: Workshop) -> None:
+        self._options, self._shop = options, shop
+
+    def push(self, item: Canvas) -> Iterable[Remainder]:
+        aligner, shop, shape = _Aligner(item), self._shop, (len(item.members), *item.shape)
+        base = self._median(aligner)
+        values, seen = shop.store.stack(shape), shop.store.stack(shape, np.uint8)
+
+        def subtract(t: int) -> None:
+            image = aligner.align(item.members[t], base)
             image -= base
-            np.equal(image, image, out=seen[position].view(bool))
-            cv2.patchNaNs(image, 0)
+            seen[t] = np.equal(image, image)
+            values[t] = cv2.patchNaNs(image, 0)
 
-        setting.workers.run(subtract, range(len(values)))
-        sizes = np.abs(values[::4, ::3, ::3][seen[::4, ::3, ::3] > 0])
+        def unstripe(t: int) -> None:
+            core.remove_stripes(image := values[t], seen[t], 2 * sigma)
+            values[t] = image
+
+        shop.workers.run(subtract, range(len(values)))
+        step = 3 + item.shape[0] // 500
+        sizes = np.abs(
+            np.concatenate([values[t][::step, ::step][seen[t][::step, ::step] > 0] for t in range(0, shape[0], 4)])
+        )
         sigma = max(1.25 * float(sizes.clip(0, 4 * sizes.mean()).mean()) if sizes.size else 0, _LEAST_SIGMA)
-        if setting.options.stripes:
-            setting.workers.run(lambda t: core.remove_stripes(values[t], seen[t], 2 * sigma), range(len(values)))
-    if setting.options.tensor:
-        with setting.stopwatch.stage("decompose"):
-            _subtract_low_rank(values, seen, sigma, setting)
-    return Remainder(values, seen, base, aligner.quantum, aligner.pattern)
+        shop.workers.run(unstripe, range(len(values) * self._options.stripes))
+        return [Remainder(item, values, seen, base, aligner.quantum, sigma)]
+
+    def _median(self, aligner: _Aligner) -> Floats:
+        canvas, shop = aligner.canvas, self._shop
+        stack = shop.store.stack((len(canvas.samples), *canvas.shape))
+
+        def median_of(image: Callable[[int], Floats], least: int) -> Floats:
+            shop.fill(stack, image)
+            return temporal_median(stack, least, shop.workers)
+
+        def relit(t: int) -> Floats:
+            core.match_light(image := stack[t], rough)
+            return np.asarray(image)
+
+        def on_sensor(t: int) -> Floats:
+            image = aligner.in_quanta(canvas.samples[t].shot.load().pixels)
+            expected = resample(base, np.linalg.inv(canvas.samples[t].to_frame), image.shape, 0)
+            core.match_light(image, expected)
+            return np.asarray(image - expected)
+
+        rough = median_of(lambda t: aligner.align(canvas.samples[t], None), 1)
+        base = median_of(relit, _LEAST_SAMPLES)
+        if canvas.is_still or not self._options.fixed_pattern:
+            return base
+        remainders = shop.fill(shop.store.stack((len(stack), *canvas.samples[0].shot.shape)), on_sensor)
+        aligner.pattern = find_pattern(remainders, shop.workers)
+        return median_of(lambda t: aligner.align(canvas.samples[t], base), _LEAST_SAMPLES)
 
 
-def _median_base(aligner: _Aligner, setting: Setting) -> Floats:
-    samples, workers, each = aligner.canvas.samples, setting.workers, setting.workers.run
-    stack, indices = setting.stack("values", (len(samples), *aligner.canvas.shape)), range(len(samples))
-    each(lambda t: aligner.align(samples[t], None, stack[t]), indices)
-    base = temporal_median(stack, 1, workers)
-    each(lambda t: core.match_light(stack[t], base), indices)
-    base = temporal_median(stack, _LEAST_SAMPLES, workers)
-    if aligner.pattern or aligner.canvas.is_still or not setting.options.fixed_pattern:
-        return base
-
-    remainders = setting.stack("spare", (len(samples), *samples[0].shot.frame.pixels.shape))
-
-    def subtract_on_sensor(index: int) -> None:
-        image = aligner.on_sensor(samples[index])
-        expected = resample(base, np.linalg.inv(samples[index].to_frame), image.shape, 0)
-        core.match_light(image, expected)
-        np.subtract(image, expected, out=remainders[index])
-
-    each(subtract_on_sensor, indices)
-    aligner.pattern = find_pattern(remainders, workers)
-    each(lambda t: aligner.align(samples[t], base, stack[t]), indices)
-    return temporal_median(stack, _LEAST_SAMPLES, workers)
-
-
-def _subtract_low_rank(values: Floats, seen: Array, sigma: float, setting: Setting) -> None:
+class SubtractLowRank(Stage[Remainder, Remainder]):
     """Takes out what changes in step along a band: misalignment, blur, flicker, swaying, and key frames."""
-    few, workers = values[:: 1 + len(values) // 24], setting.workers
-    sizes = cv2.medianBlur(temporal_median(few, 1, workers, magnitudes=True), 5)
-    limit = _CLIP_SIGMAS * np.maximum(MAD_TO_SIGMA * sizes, sigma)
-    tamed, lowest = setting.stack("spare", values.shape), -limit
-    setting.workers.run(lambda t: _smoothed(few[t], tamed[t]), range(len(few)))
-    smooth = temporal_median(tamed[: len(few)], 1, workers, magnitudes=True)
-    spot_limit = _SPOT_SIGMAS * MAD_TO_SIGMA * wide_median(np.maximum(smooth, sigma / 5))
 
-    def tame(position: int) -> None:
-        # A slow target is of low rank too. So whatever is plainly a spot is kept from the solver, as if missing.
-        image = tamed[position]
-        is_spot = np.abs(_smoothed(values[position], image), out=image) > spot_limit
-        np.minimum(np.maximum(values[position], lowest, out=image), limit, out=image)
-        np.copyto(image, 0, where=cv2.dilate(is_spot.view(np.uint8), _NEIGHBOURS).view(bool))
+    name, reads = "decompose", (TensorOptions,)
 
-    def solve(top: int, first_new: int) -> bool:
-        x = band_tensor(tamed, top, setting.options.band)
-        threshold = _THRESHOLD * sigma * x.shape[2] ** 0.5 * (x.shape[0] ** 0.5 + x.shape[1] ** 0.5)
-        # One iteration: further ones would drive the noise, and faint targets with it, into the low-rank part.
-        low_rank = tensor_rpca(x, mu=1 / threshold, max_iterations=1, threads=1).low_rank
-        rows = slice(first_new, first_new + setting.options.band)
-        values[:, rows] -= low_rank[..., first_new - top :].transpose(1, 2, 0)
-        values[:, rows] *= seen[:, rows]
-        return False
+    def __init__(self, options: TensorOptions, shop: Workshop) -> None:
+        self._band, self._shop = options.band, shop
 
-    setting.workers.run(tame, range(len(values)))
-    for_each_band(values.shape[1], setting.options.band, setting.workers, solve)
+    def push(self, item: Remainder) -> Iterable[Remainder]:
+        values, sigma, shop = item.values, item.sigma, self._shop
+        few, tamed = values[:: 1 + len(values) // 24], shop.store.stack(values.shape)
+        sizes = cv2.medianBlur(temporal_median(few, 1, shop.workers, magnitudes=True), 5)
+        limit = _CLIP_SIGMAS * np.maximum(MAD_TO_SIGMA * sizes, sigma)
+        smoothed, lowest = shop.fill(tamed[: len(few)], lambda t: _smoothed(few[t])), -limit
+        smooth = temporal_median(smoothed, 1, shop.workers, magnitudes=True)
+        spot_limit = _SPOT_SIGMAS * MAD_TO_SIGMA * wide_median(np.maximum(smooth, sigma / 5))
+
+        def tame(t: int) -> Array:
+            # A slow target is of low rank too. So whatever is plainly a spot is kept from the solver, as if missing.
+            image = _smoothed(whole := values[t])
+            is_spot = np.abs(image, out=image) > spot_limit
+            np.minimum(np.maximum(whole, lowest, out=image), limit, out=image)
+            np.copyto(image, 0, where=cv2.dilate(is_spot.view(np.uint8), _NEIGHBOURS).view(bool))
+            return image
+
+        def solve(x: Floats, rows: slice, own: slice) -> None:
+            threshold = _THRESHOLD * sigma * x.shape[2] ** 0.5 * (x.shape[0] ** 0.5 + x.shape[1] ** 0.5)
+            # One iteration: further ones would drive the noise, and faint targets with it, into the low-rank part.
+            low_rank, band = tensor_rpca(x, mu=1 / threshold, max_iterations=1, threads=1).low_rank, values[:, rows]
+            band -= low_rank[..., own].transpose(1, 2, 0)
+            band *= item.seen[:, rows]
+            values[:, rows] = band
+
+        for_each_band(shop.fill(tamed, tame), self._band, shop.workers, solve)
+        return [item]
 
 
-def _smoothed(image: Floats, out: Floats | None = None) -> Array:
-    return cv2.GaussianBlur(image, (5, 5), 1, out)
+def _smoothed(image: Floats) -> Array:
+    return cv2.GaussianBlur(image, (5, 5), 1)
 
 
 def wide_median(image: Floats) -> Array:

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from sparsight.arrays import Floats
-from sparsight.detection.candidates import NOISE_SCORE, Column
-from sparsight.tracking.tracker import History
+from sparsight.base.arrays import Array, Floats
+from sparsight.detection.candidates import NOISE_SCORE
 
 _FEWEST_POINTS = 8
 _LEAST_FILL = 0.65  # Of the frames that it spans.
@@ -17,28 +16,29 @@ _WOBBLE, _FLICKER = 0.2, 0.4  # Each of these halves a faint track's merit. In p
 _CURVE_POINTS = 120
 
 
-def is_target(history: History, sensitivity: float) -> bool:
+def is_target(past: Array, sensitivity: float) -> bool:
     """A track's merit is its score above the noise, times the distance over which it keeps that up."""
-    steps, points, travel = history
+    steps, points = past["step"], past["candidate"]
     fill = len(steps) / (steps[-1] - steps[0] + 1)
     if len(steps) < _FEWEST_POINTS or fill < _LEAST_FILL:
         return False
-    typical = np.sort(points, axis=0)[len(points) // 2]
-    if typical[Column.ISOLATION] < _LEAST_ISOLATION or typical[Column.RIDGE] > _MOST_RIDGE:
+    typical = {name: np.sort(points[name])[len(points) // 2] for name in ("x", "y", "score", "isolation", "ridge")}
+    travel = np.column_stack([past["travel_x"], past["travel_y"]])
+    if typical["isolation"] < _LEAST_ISOLATION or typical["ridge"] > _MOST_RIDGE:
         return False
-    score = typical[Column.SCORE] * sensitivity
+    score = typical["score"] * sensitivity
     if (score - NOISE_SCORE) * 2 * np.hypot(*np.ptp(travel, axis=0)) < _LEAST_MERIT:
         return False  # It could not pass, and most tracks end here.
     path = np.column_stack([np.interp(np.arange(steps[0], steps[-1] + 1), steps, axis) for axis in travel.T])
     distance = _steady_travel(path)
-    if np.median(np.hypot(*(points[:, :2] - typical[:2]).T)) < min(_ON_SENSOR, distance / 10):
+    if np.median(np.hypot(points["x"] - typical["x"], points["y"] - typical["y"])) < min(_ON_SENSOR, distance / 10):
         return False  # A flaw of the sensor, which crosses the ground only because the camera does.
     # Clutter lasts in place, so only a new place is a new look; but a fast track has no more looks than points.
     looks = fill * min(distance, len(steps) / 2)
     if looks * (score - NOISE_SCORE) < _LEAST_MERIT:
         return False  # Even with no doubt, which is slow to measure.
     allowed_wobble = _WOBBLE * max(1, score / 12) + (distance / len(path)) ** 2
-    flicker = np.log(np.abs(points[:, Column.AMPLITUDE])).std()
+    flicker = np.log(np.abs(points["strength"])).std()
     doubt = 1 + (_wobble(steps, travel) / allowed_wobble) ** 4 + (flicker / _FLICKER) ** 2
     return bool(looks * max((score - NOISE_SCORE) / doubt, (score - _CLEAR_SCORE) / 2) >= _LEAST_MERIT)
 

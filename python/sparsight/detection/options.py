@@ -1,47 +1,61 @@
-"""The options of `detect`, and its presets. docs/detect.md says what each does."""
+"""The options of `detect`, by the stage that reads them, and its presets."""
 
 from dataclasses import dataclass
 
-from sparsight.errors import require, require_choice
-from sparsight.memory import USUAL_GB
-
-FEWEST_FRAMES = 3
+from sparsight.base.options import MemoryOptions, Options, option
+from sparsight.motion.options import CameraOptions, CanvasOptions, WindowOptions
 
 
-@dataclass(frozen=True)
-class DetectOptions:
-    method: str = "lstt"  # Or a comparison method, which takes `threshold` alone of these.
-    memory: float = USUAL_GB
-    decision: str = "tracks"  # Or "relative": the paper's crop, Algorithm 1 and Eq. 19.
-    window: int = 100  # L: the most frames in one tensor.
-    band: int = 10  # r: image rows in one tensor.
-    motion: str = "auto"
-    sift_every: int = 200
-    threshold: float = 0.5  # For the relative decision: a share of each frame's largest target value.
-    weight: float = 1.0  # For the relative decision: lambda, as a multiple of Eq. 25's.
-    # The rest serve the decision by tracks.
-    sensitivity: float = 1.0
-    polarity: str = "both"
-    max_speed: float = 10.0  # Pixels a frame over the ground.
-    span: int = 300  # The most frames that a window's background is drawn from.
-    tensor: bool = True
-    fixed_pattern: bool = True
-    stripes: bool = True
-    time_sums: bool = True
-    imprints: bool = True
-    large_spots: bool = True
+@dataclass(frozen=True, kw_only=True)
+class SensorOptions(Options):
+    fixed_pattern: bool = option(True, "Take out the sensor's fixed pattern and stuck pixels.", flag=None)
+    stripes: bool = option(True, "Take out column and row stripes.", flag=None)
 
-    def __post_init__(self) -> None:
-        require(0 < self.memory < 1e6, f"memory must be a positive number of gigabytes, not {self.memory}")
-        require_choice("decision", self.decision, ("tracks", "relative"))
-        require(self.window >= FEWEST_FRAMES, f"window must be at least {FEWEST_FRAMES} frames, not {self.window}")
-        require(self.band >= 1, f"band must be at least 1 row, not {self.band}")
-        require(0 < self.threshold <= 1, f"threshold must be above 0 and at most 1, not {self.threshold}")
-        require(0 < self.weight <= 1000, f"weight must be above 0 and at most 1000, not {self.weight}")
-        require(0 < self.sensitivity <= 100, f"sensitivity must be above 0 and at most 100, not {self.sensitivity}")
-        require_choice("polarity", self.polarity, ("both", "bright", "dark"))
-        require(0 < self.max_speed <= 1000, f"max_speed must be above 0 and at most 1000, not {self.max_speed}")
-        require(self.span >= FEWEST_FRAMES, f"span must be at least {FEWEST_FRAMES} frames, not {self.span}")
+
+@dataclass(frozen=True, kw_only=True)
+class TensorOptions(Options):
+    band: int = option(10, "Image rows in one tensor.", least=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SensitivityOptions(Options):
+    sensitivity: float = option(1.0, "2 finds targets of half the score, and more clutter.", most=100)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpotOptions(SensitivityOptions):
+    polarity: str = option("both", "Which targets to report.", choices=("both", "bright", "dark"))
+    time_sums: bool = option(True, "Also sum a few frames, for faint slow targets.", flag=None)
+    imprints: bool = option(True, "Score a very slow target with the part that the background holds.", flag=None)
+    large_spots: bool = option(True, "Also filter for spots of up to 9 x 9 pixels.", flag=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinkOptions(SensitivityOptions):
+    max_speed: float = option(10.0, "The fastest target, in pixels a frame over the ground.", most=1000)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PaperOptions(TensorOptions, WindowOptions):
+    weight: float = option(1.0, "For the paper preset: lambda, as a multiple of Eq. 25's.", most=1000, flag=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CutOptions(Options):
+    threshold: float = option(0.5, "For the paper preset and other methods: a share of each frame's maximum.", most=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DetectOptions(
+    MemoryOptions, CutOptions, PaperOptions, CameraOptions, CanvasOptions, SensorOptions, LinkOptions, SpotOptions
+):
+    """The options of `detect` as one object. Those that differ from the defaults change the preset."""
+
+    method: str = option("lstt", "Or a comparison method: tophat, lcm, mpcm, ipi, pstnn, tcf, stlcf or mslstipt.")
+    decision: str = option(
+        "tracks", "Relative is the paper's crop, Algorithm 1 and Eq. 19.", choices=("tracks", "relative"), flag=None
+    )
+    tensor: bool = option(True, "Add the tensor solver's low-rank part to the median background.", flag=None)
 
 
 PRESETS = {

@@ -1,83 +1,74 @@
-"""The LSTT paper's detector: crop to the common area, Algorithm 1, and Eq. 19."""
+"""The LSTT paper's separation: frames cropped to the area that all of a window saw (Section 2.1), and Algorithm 1."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Collection, Iterator, Sequence
 
-import cv2
 import numpy as np
 
-from sparsight.arrays import Array, Floats
-from sparsight.detection.bands import decompose
-from sparsight.detection.blobs import detection_of, find_blobs, relative_mask
-from sparsight.detection.crop import Window, cut_windows
-from sparsight.detection.results import FrameDetections
-from sparsight.detection.setting import Setting
-from sparsight.memory import frames_within
-from sparsight.registration.geometry import warp
-from sparsight.registration.stream import Placed
+from sparsight.base.arrays import Floats
+from sparsight.base.levels import Levels, measure_levels
+from sparsight.base.stage import Group, Stage, Workshop
+from sparsight.base.store import Stack
+from sparsight.detection.options import PaperOptions
+from sparsight.detection.relative import TargetImage
+from sparsight.motion.geometry import common_box, translation, warp
+from sparsight.motion.options import FEWEST_FRAMES
+from sparsight.motion.shots import Shot
+from sparsight.numerics.bands import for_each_band
+from sparsight.numerics.rpca import tensor_rpca
+
+_LEAST_COMMON_SHARE = 0.1
 
 
-def detect_by_threshold(stream: Iterable[Placed], setting: Setting) -> Iterator[FrameDetections]:
-    stream = iter(stream)
-    first = next(stream)
-    pixels, window = first.frame.pixels, setting.options.window
-    frames_within(
-        setting.options.memory,
-        pixels.nbytes + (4 + 4 * ("background" in setting.images)) * pixels.size,
-        0.8,
-        window,
-        pixels.shape,
-    )
-    for each in cut_windows(chain([first], stream), window):
-        yield from _analyse(each, setting)
+class Crop:
+    def __init__(self, shots: Sequence[Shot]) -> None:
+        ground_to_middle = np.linalg.inv(shots[(len(shots) - 1) // 2].pose.to_ground)
+        to_middle = [ground_to_middle @ shot.pose.to_ground for shot in shots]
+        box = common_box(to_middle, shots[0].shape)
+        self._shots, self.shape = shots, box.shape
+        self.to_frames = [np.linalg.inv(each) @ translation(box.left, box.top) for each in to_middle]
+
+    def stack(self, levels: Levels, shop: Workshop) -> Stack:
+        """The aligned frames, (frames, rows, columns), on the scale of 0 to 255 that the paper assumes."""
+        stack = shop.store.stack((len(self._shots), *self.shape))
+
+        def align(t: int) -> Floats:
+            return warp(levels.to_planes(self._shots[t].load().pixels)[0], self.to_frames[t], self.shape)
+
+        return shop.fill(stack, align) if all(self.shape) else stack
 
 
-def _analyse(window: Window, setting: Setting) -> Iterator[FrameDetections]:
-    with setting.stopwatch.stage("align"):
-        stack = window.stack(setting.workers)
-        is_deep = window.members[0].frame.pixels.dtype != np.uint8 and stack.size
-        gain, offset = _to_grey_levels(stack) if is_deep else (1.0, 0.0)
-    with setting.stopwatch.stage("decompose"):
-        low_rank = np.empty_like(stack) if "background" in setting.images else None
-        unconverged = decompose(stack, low_rank, setting.options.band, setting.options.weight, setting.workers)
-    if unconverged:
-        setting.warn("the solver ran out of iterations on some bands")
-    for position in window.wanted:
-        frame, pose = window.members[position]
-        target, to_frame = np.maximum(stack[position], 0), window.stack_to_frame(position)
-        if frame.missing is not None and target.size:
-            target[warp(frame.missing.view(np.uint8), to_frame, target.shape, interpolation=cv2.INTER_NEAREST) > 0] = 0
-        mask = relative_mask(target, setting.options.threshold)
-        aligned = {"scores": target, "target": target, "mask": mask}
-        if low_rank is not None:
-            aligned["background"] = low_rank[position]
-        images = {name: _in_frame(name, aligned[name], to_frame, frame.pixels.shape) for name in setting.images}
-        if "background" in images:
-            images["background"] = images["background"] * gain + offset
-        detections = [detection_of(frame, blob) for blob in find_blobs(mask, target, to_frame)]
-        yield FrameDetections(frame, pose, detections, images)
+class DecomposeCrops(Stage[Group[Shot], TargetImage]):
+    name, reads = "decompose", (PaperOptions,)
 
+    def __init__(self, options: PaperOptions, images: Collection[str], shop: Workshop) -> None:
+        self._options, self._keeps_background, self._shop = options, "background" in images, shop
 
-def _in_frame(name: str, image: Array, to_frame: Floats, shape: tuple[int, ...]) -> Array:
-    outside = np.nan if name == "background" else 0
-    if not image.size:
-        return np.full(shape, outside, image.dtype)
-    # The nearest pixel keeps a spot's value and a blob's area.
-    moved = warp(
-        image.astype(np.float32), np.linalg.inv(to_frame), shape, interpolation=cv2.INTER_NEAREST, outside=outside
-    )
-    if name == "background":
-        moved = np.where(np.isnan(moved), moved, warp(image, np.linalg.inv(to_frame), shape))
-    return moved.astype(image.dtype)
+    def push(self, item: Group[Shot]) -> Iterator[TargetImage]:
+        """A window in which the camera moves so far that its frames share next to nothing is halved."""
+        (shots, wanted), half = item, len(item.members) // 2
+        crop = Crop(shots)
+        if half < FEWEST_FRAMES or np.prod(crop.shape) >= _LEAST_COMMON_SHARE * np.prod(shots[0].shape):
+            yield from self._separate(item, crop)
+            return
+        for first, end in ((0, half), (half, len(shots))):
+            if part := range(max(wanted.start, first) - first, min(wanted.stop, end) - first):
+                yield from self.push(Group(shots[first:end], part))
 
+    def _separate(self, window: Group[Shot], crop: Crop) -> Iterator[TargetImage]:
+        levels = measure_levels([shot.load().pixels for shot in window.members[:: 1 + len(window.members) // 8]])
+        stack = crop.stack(levels, self._shop)
+        low_rank = self._shop.store.stack(stack.shape) if self._keeps_background else None
 
-def _to_grey_levels(stack: Floats) -> tuple[float, float]:
-    """Maps the stack in place to the 0 to 255 that the paper assumes. Returns the gain and offset that undo it."""
-    # Not the extremes, or one hot pixel would set the scale. Nothing is clipped.
-    low, high = np.percentile(stack[:: 1 + len(stack) // 8], [0.02, 99.98])
-    if high == low:
-        low, high = stack.min(), stack.max()
-    gain = float(high - low) / 255 or 1.0
-    stack -= low
-    stack /= gain
-    return gain, float(low)
+        def solve(x: Floats, rows: slice, own: slice) -> None:
+            weight = self._options.weight / (max(x.shape[:2]) * x.shape[2]) ** 0.5  # Eq. 25
+            result = tensor_rpca(x, preset="paper", sparsity_weight=weight, threads=1)
+            stack[:, rows] = result.sparse[..., own].transpose(1, 2, 0)
+            if low_rank is not None:
+                low_rank[:, rows] = result.low_rank[..., own].transpose(1, 2, 0) / levels.gain + levels.offset
+            if not result.converged:
+                self._shop.warn("the solver ran out of iterations on some bands")
+
+        for_each_band(stack, self._options.band, self._shop.workers, solve)
+        for t in window.wanted:
+            shot, background = window.members[t], None if low_rank is None else low_rank[t]
+            yield TargetImage(shot.load(), np.maximum(stack[t], 0), shot.pose, crop.to_frames[t], background)

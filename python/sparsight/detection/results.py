@@ -1,55 +1,57 @@
-"""What `detect` returns."""
+"""What `detect` gives for each frame."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sparsight.arrays import Array
-from sparsight.io.source import Frame
-from sparsight.registration.camera import Pose
-from sparsight.run import RunRecord
-from sparsight.tracking.answers import Answers, answer
-from sparsight.tracking.observations import NO_TRACK, Observations
-from sparsight.tracking.query import Query
-from sparsight.tracking.tracks import Track
+from sparsight.base.arrays import Array
+from sparsight.base.frame import Frame
+from sparsight.motion.estimator import Pose
+from sparsight.tracking.tracker import NO_TRACK
 
 IMAGES = ("scores", "target", "background", "mask")
 
 
 class Detection(NamedTuple):
-    """One row of detections.csv."""
+    """One row of detections.csv.
+
+    Attributes:
+        frame: The 0-based position in the input.
+        source: The name of the frame's file.
+        x: The column in the original frame, as a 0-based pixel centre.
+        y: The row.
+        score: In units of the noise, for the default method.
+        area: In pixels.
+        track: From 1, or -1 for none.
+        bridged: Placed between two sightings of its track, and not itself seen. Its score is 0.
+        polarity: 1 for a bright target, and -1 for a dark one.
+        time_s: The frame's time.
+    """
 
     frame: int
     source: str
-    x: float  # Column and row of the original frame, as 0-based pixel centres.
+    x: float
     y: float
     score: float
-    area: int  # Pixels.
+    area: int
     track: int = NO_TRACK
-    bridged: bool = False  # Placed between two sightings of its track, and not itself seen. Its score is 0.
-    polarity: int = 1  # -1 for a dark target.
+    bridged: bool = False
+    polarity: int = 1
     time_s: float | None = None
 
 
 @dataclass(frozen=True)
 class FrameDetections:
+    """One frame's result.
+
+    Attributes:
+        frame: The frame itself, in grey.
+        pose: Where it lies.
+        detections: Its rows.
+        images: Those that were asked for, by name, in the frame's own coordinates.
+    """
+
     frame: Frame
-    pose: Pose
+    pose: Pose = field(repr=False)
     detections: list[Detection]
-    images: Mapping[str, Array]  # Those of IMAGES that were asked for, in the frame's own coordinates.
-
-
-@dataclass(frozen=True)
-class DetectionResult:
-    detections: list[Detection]
-    poses: list[Pose]  # One for each frame.
-    run: RunRecord
-    _observations: Observations = field(repr=False)
-
-    @property
-    def tracks(self) -> list[Track]:
-        return self.count().tracks
-
-    def count(self, **query: Any) -> Answers:
-        """Tracks, crossings, totals and events. The keywords are the fields of `Query`."""
-        return answer(self._observations, Query(**query))
+    images: Mapping[str, Array] = field(repr=False)

@@ -6,12 +6,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from sparsight.arrays import Array, Floats
+from sparsight.base.arrays import Array, Floats
+from sparsight.base.stage import Workshop
+from sparsight.base.store import Stack, strips
+from sparsight.base.threads import Workers
 from sparsight.detection.background import Remainder, wide_median
-from sparsight.detection.sensor import MAD_TO_SIGMA
-from sparsight.detection.setting import Setting
-from sparsight.over_time import temporal_quantiles
-from sparsight.threads import Workers
+from sparsight.detection.options import SpotOptions
+from sparsight.motion.sensor import MAD_TO_SIGMA
+from sparsight.numerics.over_time import temporal_quantiles
 
 _SPOT, _SURROUND = 0.9, 2.5  # The two Gaussians' sigmas.
 _TIME_SIGMA, _TIME_REACH = 2.0, 4  # Frames.
@@ -23,7 +25,7 @@ _LEAST_SHARE = 0.6  # Of the window's usual noise.
 
 
 class Channel(NamedTuple):
-    responses: Floats  # (frames, rows, columns), NaN where nothing is known.
+    responses: Stack  # (frames, rows, columns), NaN where nothing is known.
     noise: Floats
     pixel: int  # The size of its pixels on the canvas.
 
@@ -36,44 +38,40 @@ class Channels(NamedTuple):
 
     def of_frames(self, frames: slice) -> "Channels":
         def cut(channel: Channel) -> Channel:
-            return channel._replace(responses=channel.responses[frames])
+            return channel._replace(responses=channel.responses[frames, :])
 
         return Channels(cut(self.fine), self.large and cut(self.large), self.summed and cut(self.summed), self.imprint)
 
 
-def filter_spots(remainder: Remainder, setting: Setting) -> Channels:
+def filter_spots(remainder: Remainder, options: SpotOptions, shop: Workshop) -> Channels:
     """The remainder's values are overwritten."""
-    values, seen, base, *_ = remainder
-    frames, each = range(len(values)), setting.workers.run
+    values, seen, (count, height, width) = remainder.values, remainder.seen, remainder.values.shape
     large = summed = None
-    if setting.options.large_spots:
-        halves = setting.stack("halves", seen[:, ::2, ::2].shape)
-        each(lambda t: _band_pass(cv2.pyrDown(values[t]), halves[t]), frames)
-        large = _channel(halves, seen[:, ::2, ::2], setting.workers, lag=3, pixel=2)
-    each(lambda t: _band_pass(values[t], values[t]), frames)
-    if setting.options.time_sums:
-        sums = setting.stack("spare", values.shape)
-        each(lambda t: _sum_over_time(values, t, sums[t]), frames)
-        summed = _channel(sums, seen, setting.workers, lag=2 * _TIME_REACH, pixel=1)
-    fine, imprint = _channel(values, seen, setting.workers, lag=3, pixel=1), np.empty_like(base)
-    _band_pass(base, imprint)
+    if options.large_spots:
+        halves = shop.store.stack((count, (height + 1) // 2, (width + 1) // 2))
+        large = _channel(shop.fill(halves, lambda t: _band_pass(cv2.pyrDown(values[t]))), seen, shop, lag=3, pixel=2)
+    shop.fill(values, lambda t: _band_pass(values[t]))
+    if options.time_sums:
+        sums = shop.fill(shop.store.stack(values.shape), lambda t: _sum_over_time(values, t))
+        summed = _channel(sums, seen, shop, lag=2 * _TIME_REACH, pixel=1)
+    fine, imprint = _channel(values, seen, shop, lag=3, pixel=1), _band_pass(remainder.base)
     clutter = MAD_TO_SIGMA * wide_median(np.nan_to_num(np.abs(imprint)))
     return Channels(
-        fine, large, summed, Channel(imprint, np.maximum(fine.noise, clutter), 1) if setting.options.imprints else None
+        fine, large, summed, Channel(imprint, np.maximum(fine.noise, clutter), 1) if options.imprints else None
     )
 
 
-def _band_pass(image: Array, out: Floats) -> None:
-    cv2.subtract(cv2.GaussianBlur(image, (7, 7), _SPOT), cv2.GaussianBlur(image, (15, 15), _SURROUND), out)
+def _band_pass(image: Array) -> Array:
+    spot = cv2.GaussianBlur(image, (7, 7), _SPOT)
+    return cv2.subtract(spot, cv2.GaussianBlur(image, (15, 15), _SURROUND), spot)
 
 
-def _sum_over_time(responses: Floats, position: int, out: Floats) -> None:
+def _sum_over_time(responses: Stack, position: int) -> Floats:
     first, end = max(position - _TIME_REACH, 0), min(position + _TIME_REACH + 1, len(responses))
-    np.dot(
-        _time_weights(first - position, end - position),
-        responses[first:end].reshape(end - first, -1),
-        out=out.reshape(-1),
-    )
+    weights, total = _time_weights(first - position, end - position), np.empty(responses.shape[1:], np.float32)
+    for rows in strips(total.shape, 1_000_000):
+        np.matmul(weights, responses[first:end, rows].reshape(end - first, -1), out=total[rows].reshape(-1))
+    return total
 
 
 @cache
@@ -83,8 +81,12 @@ def _time_weights(first: int, end: int) -> Floats:
     return np.asarray(weights / np.sqrt(weights.sum() * _TIME_SIGMA * (2 * np.pi) ** 0.5, dtype=np.float32))
 
 
-def _channel(responses: Floats, seen: Array, workers: Workers, lag: int, pixel: int) -> Channel:
-    workers.run(lambda t: np.copyto(responses[t], np.nan, where=seen[t] == 0), range(len(responses)))
+def _channel(responses: Stack, seen: Stack, shop: Workshop, lag: int, pixel: int) -> Channel:
+    def marked(t: int) -> Floats:
+        np.copyto(image := responses[t], np.nan, where=seen[t][::pixel, ::pixel] == 0)
+        return np.asarray(image)
+
+    responses, workers = shop.fill(responses, marked), shop.workers
     lag, stride = max(min(lag, len(responses) // 3), 1), 1 + len(responses) // (_NOISE_SAMPLES + 3)
     level = _spread(responses[::stride], None, workers)
     change = np.zeros_like(level)
@@ -99,7 +101,7 @@ def _channel(responses: Floats, seen: Array, workers: Workers, lag: int, pixel: 
     return Channel(responses, noise, pixel)
 
 
-def _spread(stack: Floats, minus: Floats | None, workers: Workers) -> Floats:
+def _spread(stack: Stack, minus: Stack | None, workers: Workers) -> Floats:
     """From the upper quartile of the magnitudes, unless the lower one shows that a strong target has raised that."""
     quartiles = temporal_quantiles(stack, _QUARTILES, 3, workers, minus=minus, magnitudes=True)
     upper, lower = (np.fmax(each, 0) / unit for each, unit in zip(quartiles, _UNIT_QUARTILES, strict=True))

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sparsight.arrays import Array, Floats, Mask
+from sparsight.base.arrays import Array, Floats, Mask
+from sparsight.base.levels import Levels, measure_levels
 from sparsight.evaluation.points import HIT_RADIUS, require_frames, rows_by_frame
+from sparsight.evaluation.target_truth import read_target_truth
 from sparsight.evaluation.targets import TargetScorer, blobs_of
-from sparsight.io.levels import Levels, measure_levels
-from sparsight.io.target_truth import read_target_truth
-from sparsight.io.truth import read_mask
+from sparsight.evaluation.truth import read_mask
 
 
 class SequenceScorer:

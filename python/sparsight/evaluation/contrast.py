@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from sparsight.arrays import Array, Mask
+from sparsight.base.arrays import Array, Mask
 
 _HALF_SIDE = 10  # The neighbourhood is 20 x 20.
 _TARGET_MARGIN, _GUARD = 1, 2

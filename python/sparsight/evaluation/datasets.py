@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from sparsight.errors import require
+from sparsight.base.errors import require
+from sparsight.evaluation.target_truth import find_labels
+from sparsight.evaluation.truth import child, is_truth_name
 from sparsight.io.frames import VIDEO_SUFFIXES, open_frames
 from sparsight.io.images import ImageSequence, image_files
 from sparsight.io.source import FrameSource
-from sparsight.io.target_truth import find_labels
-from sparsight.io.truth import child, is_truth_name
 
 _FILE_SUFFIXES = {*VIDEO_SUFFIXES, ".npy"}
 

@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sparsight.arrays import Array, Mask
-from sparsight.errors import require
+from sparsight.base.arrays import Array, Mask
+from sparsight.base.errors import require
 from sparsight.evaluation.points import ratio
+from sparsight.review.results import SegmentationResult
+from sparsight.segmentation.results import FrameSegmentation
 
 MOVING, SHADOW, STILL = 255, 50, 0  # Every other label is not counted.
 
@@ -23,7 +25,20 @@ class MaskCounts(NamedTuple):
 
 @dataclass(frozen=True)
 class MaskScores:
-    """A measure whose denominator is zero is None."""
+    """CDnet's measures. One whose denominator is zero is None.
+
+    Attributes:
+        frames: Scored.
+        positives: Pixels that truly move.
+        negatives: Pixels that truly do not.
+        recall: TP / (TP + FN).
+        specificity: TN / (TN + FP).
+        fpr: FP / (TN + FP).
+        fnr: FN / (TP + FN).
+        pwc: The percentage of wrong pixels.
+        precision: TP / (TP + FP).
+        f_measure: The harmonic mean of precision and recall.
+    """
 
     frames: int
     positives: int
@@ -72,6 +87,23 @@ def pool_counts(counts: list[MaskCounts]) -> MaskScores:
     )
 
 
-def score_masks(masks: Iterable[ArrayLike], truths: Iterable[ArrayLike]) -> MaskScores:
-    """Pools the counts of one video's frames."""
-    return pool_counts([count_pixels(mask, truth) for mask, truth in zip(masks, truths, strict=True)])
+def score_masks(
+    masks: SegmentationResult | Iterable[FrameSegmentation | ArrayLike], truths: Iterable[ArrayLike]
+) -> MaskScores:
+    """Pools the counts of one video's frames, by CDnet's rules.
+
+    Args:
+        masks: What `segment` or `segment_stream` returned, or one mask for each frame.
+        truths: One for each frame: boolean, or in CDnet's grey levels.
+
+    Returns:
+        The F-measure and CDnet's other measures.
+
+    Example:
+        >>> import sparsight
+        >>> sparsight.score_masks([[[True, True], [False, False]]], [[[255, 0], [0, 170]]]).precision
+        0.5
+    """
+    frames = masks.masks if isinstance(masks, SegmentationResult) else masks
+    found = (each.mask if isinstance(each, FrameSegmentation) else each for each in frames)
+    return pool_counts([count_pixels(mask, truth) for mask, truth in zip(found, truths, strict=True)])

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sparsight.arrays import Array, Floats, Mask
-from sparsight.drawing import Display, mark_points, tint
+from sparsight.base.arrays import Array, Floats, Mask
 from sparsight.evaluation.masks import split_labels
 from sparsight.evaluation.points import match_points
+from sparsight.review.drawing import Display, mark_points, tint
 
 # Told apart by readers with any common colour blindness.
 COLOURS = {"hit": (0, 200, 140), "miss": (70, 150, 255), "false alarm": (255, 110, 0)}

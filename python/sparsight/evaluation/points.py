@@ -1,27 +1,50 @@
 """Pd and Fa of point detections, by the centroid rule."""
 
 import math
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sparsight.arrays import Array, Floats, Mask
-from sparsight.errors import InputError, require
+from sparsight.base.arrays import Array, Floats, Mask
+from sparsight.base.errors import InputError, require
+from sparsight.detection.results import Detection
+from sparsight.evaluation.target_truth import read_labels
+from sparsight.review.results import DetectionResult
 
 HIT_RADIUS = 3.0
 
 
 @dataclass(frozen=True)
 class PointScores:
+    """The measures of the centroid rule. One whose denominator is zero is None.
+
+    Attributes:
+        frames: Scored.
+        targets: Labelled points.
+        hits: Detections that are paired with one.
+        false_detections: The others.
+        pd: Hits over targets.
+        fa: The pixels of false detections over all pixels.
+        false_per_frame: False detections over frames.
+        precision: Hits over detections.
+        recall: The same as pd.
+        f_measure: The harmonic mean of those two.
+    """
+
     frames: int
     targets: int
     hits: int
     false_detections: int
-    pd: float | None  # Hits over targets; None if there are no targets.
-    fa: float  # The pixels of false detections over all pixels.
+    pd: float | None
+    fa: float
     false_per_frame: float
-    precision: float | None  # These three count objects. Recall is Pd.
+    precision: float | None
     recall: float | None
     f_measure: float | None
 
@@ -58,10 +81,41 @@ def _paired(distances: Floats, radius: float) -> Mask:
 
 
 def score_points(
-    detections: ArrayLike, labels: ArrayLike, shape: tuple[int, int, int], radius: float = HIT_RADIUS
+    detections: DetectionResult | Iterable[Detection] | ArrayLike,
+    labels: ArrayLike | str | os.PathLike[str],
+    shape: tuple[int, int, int] | None = None,
+    radius: float = HIT_RADIUS,
 ) -> PointScores:
-    """Scores rows of frame, x, y, area against rows of frame, x, y, for footage of shape (frames, height, width)."""
-    found, truth = _as_rows(detections, 4, "detections", shape[0]), _as_rows(labels, 3, "labels", shape[0])
+    """Scores detections against labelled points.
+
+    Args:
+        detections: What `detect` returned, its detections as a list or a DataFrame, or rows of frame, x, y, area.
+        labels: Rows of frame, x, y; a DataFrame with those columns; or the path of a table of them.
+        shape: The footage's (frames, height, width). A whole result knows its own.
+        radius: A hit is nearer than this to a label, in pixels.
+
+    Returns:
+        Pd, Fa and the counts behind them.
+
+    Example:
+        >>> import sparsight
+        >>> from sparsight.scenes import PointTarget, Scene
+        >>> scene = Scene(40, (64, 96), targets=[PointTarget((10, 30), (2, 0))])
+        >>> sparsight.score_points(sparsight.detect(scene), scene.labels()).pd
+        1.0
+    """
+    truth = as_rows(read_labels(Path(labels)) if isinstance(labels, str | os.PathLike) else labels, "labels", "frame")
+    if isinstance(detections, DetectionResult):
+        seen, found = detections.observations, as_rows(detections.detections, "detections", "frame", "area")
+        if not {"start", "end"} & detections.run.reading.keys():
+            require_frames(truth, "labels", seen.frames[-1].frame + 1)
+        pixels = sum(frame.width * frame.height for frame in seen.frames)
+        return pool_points(found, truth[np.isin(truth[:, 0], seen.numbers)], len(seen.frames), pixels, radius)
+    if shape is None:
+        raise InputError("give the footage's shape, or the whole result of detect")
+    found = as_rows(detections, "detections", "frame", "area")
+    require_frames(found, "detections", shape[0])
+    require_frames(truth, "labels", shape[0])
     return pool_points(found, truth, shape[0], math.prod(shape), radius)
 
 
@@ -89,11 +143,16 @@ def require_frames(rows: Floats, name: str, frames: int) -> None:
         raise InputError(f"the {name} name frame {strays[0]:g}, but the frames are numbered from 0 to {frames - 1}")
 
 
-def _as_rows(values: ArrayLike, columns: int, name: str, frames: int) -> Floats:
+def as_rows(values: Any, name: str, before: str = "", after: str = "") -> Floats:
+    """Rows of x and y, between two other columns: by name from named rows or a DataFrame, and else as they stand."""
+    columns = [column for column in (before, "x", "y", after) if column]
+    if hasattr(values, "columns"):
+        values = values[columns]
+    elif not isinstance(values, np.ndarray):
+        values = [attrgetter(*columns)(row) if hasattr(row, "x") else row for row in values]
     rows = np.asarray(values, float)
-    require(not rows.size or rows.shape[1:] == (columns,), f"{name} must be rows of {columns} numbers")
-    require_frames(rows.reshape(-1, columns), name, frames)
-    return rows.reshape(-1, columns)
+    require(not rows.size or rows.shape[-1] == len(columns), f"{name} must be rows of {', '.join(columns)}")
+    return rows.reshape(-1, len(columns))
 
 
 def rows_by_frame(rows: Floats) -> dict[float, Array]:

@@ -1,23 +1,17 @@
 """Writes a comparison: tables, curves, and one page."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-import sparsight.page as page
-from sparsight.evaluation.compare import Comparison, Trial, compare
-from sparsight.evaluation.entrants import NAMES, Entry
+from sparsight.evaluation.comparison import Comparison, Trial
 from sparsight.evaluation.formats import Table, measures_table
 from sparsight.evaluation.panels import COLOURS
 from sparsight.evaluation.targets import THRESHOLDS, Roc
 from sparsight.io.results import ResultFolder
-from sparsight.page import Markup, tag
-from sparsight.run import RunRecord
-from sparsight.threads import resolve_threads
+from sparsight.review import page
+from sparsight.review.page import Markup, tag
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,34 +24,17 @@ _NOTES = {
 }
 
 
-def compare_to_folder(
-    dataset: str | os.PathLike[str],
-    output: str | os.PathLike[str],
-    methods: Iterable[str] | Mapping[str, Entry] | None = None,
-    *,
-    overwrite: bool = False,
-    **options: Any,
-) -> Comparison:
-    """What `sparsight compare` does. `options` are those of `compare`."""
-    with ResultFolder(Path(output), overwrite) as folder:
-        comparison = compare(dataset, methods, **options)
-        _write_measures(comparison, folder)
-        tables = summary_tables(comparison) + [_sequence_table(trials) for trials in _by_sequence(comparison.trials)]
-        folder.file("tables.md").write_bytes("".join(map(Table.markdown, tables)).encode(errors="replace"))
-        folder.file("tables.tex").write_bytes("".join(map(Table.latex, tables)).encode(errors="replace"))
-        body = [part for job in NAMES for part in _job_section(comparison, job, folder)]
-        notes = [f"Every {comparison.every}th frame is scored."] * (comparison.every > 1) + comparison.warnings
-        title = f"Comparison on {Path(dataset).resolve().name}"
-        folder.file("report.html").write_bytes(
-            page.document(title, tag("ul", *(tag("li", note) for note in notes)), *body)
-        )
-        settings = {"methods": list({trial.method: 0 for trial in comparison.trials}), "every": comparison.every}
-        settings["threads"] = resolve_threads(options.get("threads"))
-        folder.finish(asdict(RunRecord("compare", str(dataset), settings, warnings=comparison.warnings)))
-    return comparison
+def write_comparison(comparison: Comparison, title: str, folder: ResultFolder) -> None:
+    _write_measures(comparison, folder)
+    tables = summary_tables(comparison) + [_sequence_table(trials) for trials in _by_sequence(comparison.trials)]
+    folder.file("tables.md").write_bytes("".join(map(Table.markdown, tables)).encode(errors="replace"))
+    folder.file("tables.tex").write_bytes("".join(map(Table.latex, tables)).encode(errors="replace"))
+    body = [part for job in _JOB_TITLES for part in _job_section(comparison, job, folder)]
+    notes = [f"Every {comparison.every}th frame is scored."] * (comparison.every > 1) + comparison.warnings
+    folder.file("report.html").write_bytes(page.document(title, tag("ul", *(tag("li", note) for note in notes)), *body))
 
 
-def summary_tables(comparison: Comparison, jobs: Iterable[str] = NAMES) -> list[Table]:
+def summary_tables(comparison: Comparison, jobs: Iterable[str] = _JOB_TITLES) -> list[Table]:
     tables = []
     for job in jobs:
         categories = list({trial.sequence.category: 0 for trial in comparison.trials if trial.sequence.job == job})
@@ -80,7 +57,7 @@ def _sequence_table(trials: list[Trial]) -> Table:
 
 
 def _write_measures(comparison: Comparison, folder: ResultFolder) -> None:
-    for job in NAMES:
+    for job in _JOB_TITLES:
         if trials := [trial for trial in comparison.trials if trial.sequence.job == job]:
             table = folder.table(f"{job}.csv", ["sequence", "method", *trials[0].measures])
             for trial in trials:

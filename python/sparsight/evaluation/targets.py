@@ -1,6 +1,7 @@
 """All the measures for small targets, gathered frame by frame. docs/measures.md defines them."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
@@ -8,10 +9,11 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sparsight.arrays import Array, Floats, Mask
-from sparsight.errors import require
+from sparsight.base.arrays import Array, Floats, Mask
+from sparsight.base.errors import require
+from sparsight.detection.results import Detection
 from sparsight.evaluation.contrast import Contrast, measure_contrast
-from sparsight.evaluation.points import HIT_RADIUS, PointScores, pool_points, ratio
+from sparsight.evaluation.points import HIT_RADIUS, PointScores, as_rows, pool_points, ratio
 
 THRESHOLDS = np.linspace(0, 1, 101)  # Shares of each frame's largest score.
 _HIT_BOX, _FREE_BOX = np.ones((3, 3)), np.ones((9, 9))
@@ -38,18 +40,36 @@ class Roc(NamedTuple):
 
 @dataclass(frozen=True)
 class TargetScores(PointScores):
-    """A measure is None if what it needs was not given."""
+    """`PointScores`, and more measures. One is None if what it needs was not given.
 
-    shooting_pd: float | None = None  # These need masks of the result...
+    Attributes:
+        shooting_pd: Pd by the shooting rule, from masks of the result.
+        shooting_fa: Fa, the same.
+        iou: Pooled, from masks of the result and of the truth.
+        niou: The mean over frames of the same.
+        auc: The area under (Pd, Fa), from score maps.
+        auc_pd: Under (Pd, threshold).
+        auc_fa: Under (Fa, threshold).
+        pd_at_1e4: The best Pd at an Fa of at most 1e-4.
+        pd_at_1e5: The same at 1e-5.
+        scr: The mean signal-to-clutter ratio, from score maps and the frames.
+        scrg: Its mean gain.
+        bsf: The mean background suppression factor.
+        median_scrg: The median gain.
+        median_bsf: The median factor.
+        warnings: What was left out, and why.
+    """
+
+    shooting_pd: float | None = None
     shooting_fa: float | None = None
-    iou: float | None = None  # ...and these, masks of the truth too.
+    iou: float | None = None
     niou: float | None = None
-    auc: float | None = None  # These need score maps...
+    auc: float | None = None
     auc_pd: float | None = None
     auc_fa: float | None = None
     pd_at_1e4: float | None = None
     pd_at_1e5: float | None = None
-    scr: float | None = None  # ...and these, the frames too.
+    scr: float | None = None
     scrg: float | None = None
     bsf: float | None = None
     median_scrg: float | None = None
@@ -58,7 +78,11 @@ class TargetScores(PointScores):
 
 
 class TargetScorer:
-    """Call `add` for each frame, and then `scores` and `roc`."""
+    """Call `add` for each frame, and then `scores` and `roc`.
+
+    Args:
+        radius: A hit is nearer than this to a label, in pixels.
+    """
 
     def __init__(self, radius: float = HIT_RADIUS) -> None:
         self.warnings: list[str] = []
@@ -76,19 +100,28 @@ class TargetScorer:
         *,
         points: ArrayLike | None = None,
         truth_mask: Mask | None = None,
-        detections: ArrayLike | None = None,
+        detections: Iterable[Detection] | ArrayLike | None = None,
         mask: Mask | None = None,
         scores: Array | None = None,
         image: Array | None = None,
     ) -> None:
-        """The truth is `points` (rows of x, y), `truth_mask`, or both. The result is `detections` (rows of x, y, area),
-        `mask`, or both; what is not given comes from the mask's blobs. `image` is on a scale of 0 to 255."""
+        """Takes one frame. The truth is points, a mask or both, and so is the result; a mask's blobs fill in.
+
+        Args:
+            shape: The frame's (height, width).
+            points: The true rows of x, y.
+            truth_mask: The true pixels.
+            detections: The frame's detections, or rows of x, y, area.
+            mask: The detected pixels.
+            scores: The score map, for the ROC.
+            image: The frame on a scale of 0 to 255, for SCRG and BSF.
+        """
         for name, each in {"truth_mask": truth_mask, "mask": mask, "scores": scores, "image": image}.items():
             require(each is None or each.shape == tuple(shape), f"{name} does not have the frame's shape, {shape}")
         require(points is not None or truth_mask is not None, "give points or truth_mask")
         require(detections is not None or mask is not None, "give detections or mask")
         truths = blobs_of(truth_mask)[:, :2] if points is None else np.asarray(points, float).reshape(-1, 2)
-        found = blobs_of(mask) if detections is None else np.asarray(detections, float).reshape(-1, 3)
+        found = blobs_of(mask) if detections is None else as_rows(detections, "detections", after="area")
         self._labels.append(np.insert(truths, 0, self._frames, axis=1))
         self._detections.append(np.insert(found, 0, self._frames, axis=1))
         self._frames, self._pixels = self._frames + 1, self._pixels + shape[0] * shape[1]
@@ -118,9 +151,11 @@ class TargetScorer:
                 self._contrasts.append(measure_contrast(np.asarray(image)[region], 255 * shares[region], target, x, y))
 
     def roc(self) -> Roc | None:
+        """Pd and Fa at 101 thresholds. None without score maps."""
         return Roc(*(self._curve / self._curve_totals[:, None])) if self._curve_totals.all() else None
 
     def scores(self) -> TargetScores:
+        """The measures of the frames so far."""
         require(self._frames, "no frame was scored")
         rows = np.concatenate(self._detections), np.concatenate(self._labels)
         measures = asdict(pool_points(*rows, self._frames, self._pixels, self._radius))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsight.errors import DamageError, InputError, require
+from sparsight.base.errors import DamageError, InputError, require
 from sparsight.io.source import FrameSource, Pending, Wanted
 
 
@@ -130,7 +130,7 @@ class Salvaged(FrameSource):
             for each in self.whole.pending(grey):
                 position = each.position
                 try:
-                    yield each._replace(load=partial(np.asarray, each.load()))
+                    yield each._replace(load=partial(np.asarray, each.load()), is_light=False)
                 except DamageError as error:
                     self._note(f"frame {position} is left out: {error.args[0]}")
         except DamageError as error:

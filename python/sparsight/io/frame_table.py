@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsight.arrays import Floats
-from sparsight.errors import InputError
+from sparsight.base.arrays import Floats
+from sparsight.base.errors import InputError
+from sparsight.base.frame import Frame
 from sparsight.io.results import ResultFolder
-from sparsight.io.source import Frame
 
 _STEP = [f"h{row}{col}" for row in "123" for col in "123"]
 

@@ -3,12 +3,14 @@
 import glob
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
 from numpy.typing import ArrayLike
 
-from sparsight.errors import InputError, require
+from sparsight.base.errors import InputError, require
+from sparsight.base.options import Options, option
 from sparsight.io.excerpts import Excerpt, Joined, Moment, Salvaged
 from sparsight.io.images import IMAGE_SUFFIXES, ImageSequence, image_files
 from sparsight.io.source import FrameSource
@@ -16,8 +18,18 @@ from sparsight.io.stacks import TIFF_SUFFIXES, ArrayFrames, NpyStack, TiffStack
 
 PathLike = str | os.PathLike[str]
 Source = PathLike | FrameSource | Iterable[ArrayLike] | Sequence[PathLike]
-READING_OPTIONS = ("bgr", "fps", "start", "end", "salvage")
 VIDEO_SUFFIXES = {".mp4", ".avi", ".mkv", ".mov", ".m4v", ".mts", ".ts", ".webm", ".wmv"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(Options):
+    """The keywords of `open_frames`, as the jobs take them."""
+
+    fps: float | None = option(None, "The frame rate, in place of any timestamps.", unset="the video's own")
+    start: float | str | None = option(None, "Seconds (90), a time (1:30) or a frame (2700f).", unset="the beginning")
+    end: float | str | None = option(None, "Like start. The frame there is left out.", unset="the last frame")
+    salvage: bool = option(False, "Use what can be read of damaged footage.")
+    bgr: bool = option(False, "Arrays are in OpenCV's colour order.", flag=None)
 
 
 def open_frames(
@@ -29,12 +41,24 @@ def open_frames(
     end: float | str | None = None,
     salvage: bool = False,
 ) -> FrameSource:
-    """A video, a folder or glob of images, a TIFF or .npy stack, a (T, H, W[, 3]) array, or an iterable of frames.
-    Several paths, or a folder or glob of videos, are joined as one recording.
+    """Opens footage of any kind.
 
-    Iterating over the result gives `Frame`s. `bgr` says that the arrays are in OpenCV's colour order. `fps` gives the
-    frames their times, in place of any timestamps. `start` and `end` are seconds, "h:mm:ss", or frames such as "200f".
-    `salvage` passes over what is damaged or cut off, and lists it in the source's `warnings`.
+    Args:
+        source: A video, a folder or glob of images, a TIFF or .npy stack, a (T, H, W[, 3]) array, or an iterable of
+            frames. Several paths, or a folder or glob of videos, are joined as one recording.
+        bgr: Arrays are in OpenCV's colour order.
+        fps: Gives the frames their times, in place of any timestamps.
+        start: Seconds, "h:mm:ss", or a frame such as "200f".
+        end: Like `start`. The frame there is left out.
+        salvage: Passes over what is damaged or cut off, and lists it in the result's `warnings`.
+
+    Returns:
+        An iterable of `Frame`s, which every job takes as its source.
+
+    Example:
+        >>> import numpy as np, sparsight
+        >>> [frame.time_s for frame in sparsight.open_frames(np.zeros((5, 8, 8)), fps=2, start=1)]
+        [1.0, 1.5, 2.0]
     """
     whole = _open(source, bgr, salvage)
     if fps is None and start is None and end is None:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from sparsight.arrays import Array, Mask
+from sparsight.base.arrays import Array, Mask
 
 
 def fill_gaps(pixels: Array) -> tuple[Array, Mask | None]:

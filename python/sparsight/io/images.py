@@ -10,9 +10,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from sparsight.arrays import Array
-from sparsight.errors import DamageError, require
-from sparsight.io.pixels import as_pixels, require_frame_size
+from sparsight.base.arrays import Array
+from sparsight.base.errors import DamageError, require
+from sparsight.base.pixels import as_pixels, require_frame_size
 from sparsight.io.source import FrameSource, Pending
 from sparsight.io.stacks import TIFF_SUFFIXES, TiffStack
 
@@ -61,9 +61,10 @@ def frame_numbers(sources: Mapping[int, str]) -> dict[int, int]:
 def image_files(paths: Iterable[Path], more_suffixes: Iterable[str] = ()) -> list[Path]:
     """The images among `paths` in natural order, so that 2.png comes before 10.png. Hidden files are passed over."""
 
-    def natural(path: Path) -> tuple[list[str | int], str]:
-        parts = re.split(r"([0-9]+)", str(path).removesuffix(path.suffix).casefold())
-        return [int(part) if position % 2 else part for position, part in enumerate(parts)], path.name
+    def natural(path: Path) -> str:
+        # One string, as a list of parts for each of many thousand files would outweigh a small run's frames.
+        stem = str(path).removesuffix(path.suffix).casefold()
+        return re.sub(r"0*([0-9]+)", lambda digits: f"\1{chr(len(digits[1]))}{digits[1]}", stem) + f"\0{path.name}"
 
     suffixes = IMAGE_SUFFIXES.union(more_suffixes)
     images = (path for path in paths if path.suffix.lower() in suffixes and not path.name.startswith("."))
@@ -73,16 +74,20 @@ def image_files(paths: Iterable[Path], more_suffixes: Iterable[str] = ()) -> lis
 class ImageSequence(FrameSource):
     def __init__(self, name: str, paths: Iterable[Path]) -> None:
         super().__init__(name)
-        self.paths = image_files(paths)
+        self.paths = list(map(str, image_files(paths)))  # Strings take a fifth of the room of Paths.
         require(self.paths, f"{name} holds no images ({', '.join(sorted(IMAGE_SUFFIXES))}); name the folder of frames")
         self.count = len(self.paths)
         self._report_gaps()
 
     def pending(self, grey: bool) -> Iterator[Pending]:
-        return (Pending(index, path.name, None, partial(read_image, path)) for index, path in enumerate(self.paths))
+        for index, path in enumerate(map(Path, self.paths)):
+            yield Pending(index, path.name, None, partial(read_image, path), is_light=True)
+
+    def names(self) -> Iterator[str]:
+        return map(os.path.basename, self.paths)
 
     def _report_gaps(self) -> None:
-        numbered = [(number, path.name) for path in self.paths if (number := last_number(path.name)) is not None]
+        numbered = [(number, name) for name in self.names() if (number := last_number(name)) is not None]
         steps = [(after[0] - before[0], before[1], after[1]) for before, after in pairwise(numbered)]
         usual = sorted(step for step, _, _ in steps)[(len(steps) - 1) // 2] if steps else 0
         gaps = [f"{before} to {after}" for step, before, after in steps if step > 1.5 * usual > 0]

@@ -3,11 +3,12 @@
 import cv2
 import numpy as np
 
-from sparsight.arrays import Array, Floats, Mask
+from sparsight.base.arrays import Array, Floats, Mask
+from sparsight.base.frame import Frame
 from sparsight.io.excerpts import Excerpt, Salvaged
 from sparsight.io.images import ImageSequence, frame_numbers
 from sparsight.io.results import ResultFolder
-from sparsight.io.source import Frame, FrameSource
+from sparsight.io.source import FrameSource
 
 
 class ImageWriter:
@@ -16,20 +17,21 @@ class ImageWriter:
         whole = source
         while isinstance(whole, Excerpt | Salvaged):
             whole = whole.whole
-        names = (
-            {position: path.name for position, path in enumerate(whole.paths)}
-            if isinstance(whole, ImageSequence)
-            else {}
-        )
+        names = dict(enumerate(whole.names())) if isinstance(whole, ImageSequence) else {}
         self._numbers = {position: number for number, position in frame_numbers(names).items()}
 
+    def mask_name(self, frame: Frame) -> str:
+        return f"masks/bin{self._number(frame)}.png"
+
     def write_mask(self, frame: Frame, mask: Mask) -> None:
-        self._write("masks/bin", ".png", frame, mask * np.uint8(255))
+        self._write(self.mask_name(frame), frame, mask * np.uint8(255))
 
     def write_scores(self, frame: Frame, scores: Floats) -> None:
-        self._write("scores/score", ".tif", frame, scores)
+        self._write(f"scores/score{self._number(frame)}.tif", frame, scores)
 
-    def _write(self, prefix: str, suffix: str, frame: Frame, image: Array) -> None:
+    def _number(self, frame: Frame) -> str:
+        return f"{self._numbers.get(frame.index, frame.index):06d}"
+
+    def _write(self, name: str, frame: Frame, image: Array) -> None:
         if self._own is None or frame.index in self._own:
-            number = self._numbers.get(frame.index, frame.index)
-            self._folder.file(f"{prefix}{number:06d}{suffix}").write_bytes(cv2.imencode(suffix, image)[1].tobytes())
+            self._folder.file(name).write_bytes(cv2.imencode(name[-4:], image)[1].tobytes())

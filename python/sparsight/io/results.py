@@ -8,7 +8,7 @@ from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from sparsight.errors import InputError, require
+from sparsight.base.errors import InputError, require
 from sparsight.io.tables import TableWriter
 
 if TYPE_CHECKING:

@@ -2,23 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
-from sparsight.arrays import Array, Mask
-from sparsight.errors import require
+from sparsight.base.arrays import Array
+from sparsight.base.errors import require
+from sparsight.base.frame import Frame
+from sparsight.base.pixels import to_grey
+from sparsight.base.threads import Workers
 from sparsight.io.gaps import fill_gaps
-from sparsight.io.pixels import to_grey
-from sparsight.threads import Workers
-
-
-@dataclass(frozen=True)
-class Frame:
-    index: int  # The 0-based position in the input.
-    source: str  # The name of the file that holds it; empty for an array.
-    time_s: float | None  # Since the input began. None if it has no timestamps and no rate was given.
-    pixels: Array
-    missing: Mask | None = None  # Where the input had patches of NaN. The pixels there are filled in from round about.
 
 
 class Pending(NamedTuple):
@@ -28,6 +20,10 @@ class Pending(NamedTuple):
     source: str
     time_s: float | None
     load: Callable[[], Array]
+    is_light: bool = False  # It holds no pixels of its own until it is loaded.
+
+    def frame(self, grey: bool) -> Frame:
+        return Frame(self.position, self.source, self.time_s, *fill_gaps(to_grey(self.load()) if grey else self.load()))
 
 
 Wanted = Callable[[int, float | None], bool]
@@ -57,18 +53,11 @@ class FrameSource(ABC):
         return self.read(Workers(1))
 
     def read(self, workers: Workers, *, grey: bool = False) -> Iterator[Frame]:
-        return self.decode(self.pending(grey), workers, grey=grey)
+        return self.checked(workers.map(lambda item: item.frame(grey), self.pending(grey)))
 
-    def decode(self, items: Iterable[Pending], workers: Workers, *, grey: bool = False) -> Iterator[Frame]:
-        """Loads and checks pending frames."""
-
-        def decode(item: Pending) -> Frame:
-            return Frame(
-                item.position, item.source, item.time_s, *fill_gaps(to_grey(item.load()) if grey else item.load())
-            )
-
+    def checked(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         first = last = None
-        for frame in workers.map(decode, items):
+        for frame in frames:
             first = first or frame
             self._require_alike(frame, first)
             if last and frame.missing is not None and frame.missing.all():

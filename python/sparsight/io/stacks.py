@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sparsight.arrays import Array
-from sparsight.errors import DamageError, InputError, require
-from sparsight.io.pixels import as_pixels, require_frame_size
+from sparsight.base.arrays import Array
+from sparsight.base.errors import DamageError, InputError, require
+from sparsight.base.pixels import as_pixels, require_frame_size
 from sparsight.io.source import FrameSource, Pending
 
 if TYPE_CHECKING:
@@ -36,9 +36,8 @@ class ArrayFrames(FrameSource):
         for index, frame in enumerate(self._frames):
             # A stream's frame is copied at once, as a camera's loop may fill the same buffer again.
             array = np.asarray(frame, copy=None if self.can_reread else True)
-            yield Pending(
-                index, self._source, None, partial(as_pixels, array, f"frame {index} in {self.name}", bgr=self._bgr)
-            )
+            load = partial(as_pixels, array, f"frame {index} in {self.name}", bgr=self._bgr)
+            yield Pending(index, self._source, None, load, is_light=isinstance(self._frames, np.ndarray))
 
 
 class NpyStack(ArrayFrames):
@@ -61,7 +60,8 @@ class NpyStack(ArrayFrames):
         frame_bytes = max(math.prod(self._shape[1:]) * self._dtype.itemsize, 1)
         held = min((self._path.stat().st_size - self._offset) // frame_bytes, self._shape[0])
         if held == self._shape[0] or not self._is_fortran:
-            yield from (Pending(index, self._source, None, partial(self._load, index, held)) for index in range(held))
+            for index in range(held):
+                yield Pending(index, self._source, None, partial(self._load, index, held), is_light=True)
         if held < self._shape[0]:
             raise DamageError(f"{self.name} is cut off: it holds {held} of {self._shape[0]} frames")
 

@@ -10,8 +10,8 @@ from typing import TextIO
 
 import numpy as np
 
-from sparsight.arrays import Floats
-from sparsight.errors import InputError, require
+from sparsight.base.arrays import Floats
+from sparsight.base.errors import InputError, require
 
 _SEPARATORS = ",;\t| "
 _HEADER_WITHIN = 100  # Lines.

@@ -11,9 +11,9 @@ import av.container
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from sparsight.arrays import Array
-from sparsight.errors import DamageError, InputError, require
-from sparsight.io.pixels import as_pixels, require_frame_size
+from sparsight.base.arrays import Array
+from sparsight.base.errors import DamageError, InputError, require
+from sparsight.base.pixels import as_pixels, require_frame_size
 from sparsight.io.source import FrameSource, Pending, Wanted
 
 _USUAL_FPS = 30

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from sparsight.arrays import Array, Floats, Mask
+from sparsight.base.arrays import Array, Floats, Mask
 
 _SMALLEST = 20  # Pixels.
 _WEAKER = 0.75

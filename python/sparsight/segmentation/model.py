@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 
 from sparsight._native import core
-from sparsight.arrays import Array, Floats, Mask
-from sparsight.errors import InputError, require
-from sparsight.io.levels import Levels
-from sparsight.registration.pyramid import Pyramid
+from sparsight.base.arrays import Array, Floats, Mask
+from sparsight.base.errors import InputError, require
+from sparsight.base.levels import Levels
+from sparsight.motion.pyramid import Pyramid
 
 FORMAT_VERSION = 1
 # Compression and the lens leave this much doubt, in luma and the two chromas, however still the pixel.
@@ -33,15 +33,26 @@ class Lighting(NamedTuple):
     offset: float
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class BackgroundModel:
-    """Made by `fit_background`, and kept with `save` and `load`."""
+    """The background of one view. `fit_background` makes it, and `save` and `load` keep it.
 
-    basis: Floats  # (vectors, planes, H, W). The first is the background in its usual light.
-    variance: Floats  # (planes, H, W)
+    Attributes:
+        basis: (vectors, planes, H, W). The first is the background in its usual light.
+        variance: (planes, H, W), about the basis.
+        levels: The map from the footage's values to the planes.
+        dtype: Of the footage.
+        usual_quality: How well a frame that is in place matches the first basis image.
+    """
+
+    basis: Floats
+    variance: Floats
     levels: Levels
-    dtype: np.dtype  # Of the footage.
-    usual_quality: float  # How well a frame that is in place matches the first basis image.
+    dtype: np.dtype
+    usual_quality: float
+
+    def __repr__(self) -> str:
+        return f"<BackgroundModel of {self.shape[1]}x{self.shape[0]} {self.dtype}, {len(self.basis)} basis images>"
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -103,7 +114,7 @@ class BackgroundModel:
         return planes
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """Writes an .npz file of plain arrays."""
+        """Writes an .npz file of plain arrays at `path`. One that is there is replaced only with `overwrite`."""
         require(overwrite or not Path(path).exists(), f"{path} exists; choose another name, or pass overwrite=True")
         unfinished = Path(f"{path}.{os.getpid()}.unfinished")
         try:
@@ -124,6 +135,7 @@ class BackgroundModel:
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "BackgroundModel":
+        """Reads what `save` wrote at `path`."""
         damaged = f"{path} is not a saved Sparsight background, or is damaged"
         try:
             with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:

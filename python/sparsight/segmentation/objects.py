@@ -1,90 +1,69 @@
-"""The parts of the masks, with identities from frame to frame."""
+"""Gives the parts of the masks identities from frame to frame."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from itertools import starmap
 
-import cv2
 import numpy as np
 
-from sparsight.arrays import Floats, Mask
-from sparsight.io.source import Frame
-from sparsight.tracking.observations import NO_TRACK
-from sparsight.tracking.tracker import Rules, Sighting, Tracker, TrackPoint
+from sparsight.base.arrays import Array
+from sparsight.base.stage import Stage, Workshop
+from sparsight.segmentation.options import ObjectOptions
+from sparsight.segmentation.results import ForegroundObject, FrameSegmentation
+from sparsight.tracking.tracker import CANDIDATE, Rules, Sighting, Tracker
 
 _MAX_GAP, _CONFIRM, _EVIDENCE = 10, 25.0, 14.0
 _FEWEST_POINTS = 6
 _CENTROID_DOUBT = 0.08  # Of the object's size.
-_STILL_CAMERA = np.eye(3)
 
 
-class ForegroundObject(NamedTuple):
-    """One row of objects.csv: an 8-connected part of a mask."""
+class TrackObjects(Stage[FrameSegmentation, FrameSegmentation]):
+    name, reads = "track", (ObjectOptions,)
 
-    frame: int
-    source: str
-    x: float  # The centroid's column and row, as 0-based pixel centres.
-    y: float
-    area: int
-    left: int
-    top: int
-    width: int
-    height: int
-    track: int = NO_TRACK
-    bridged: bool = False  # Placed between two sightings of its track, and not in this frame's mask.
-    time_s: float | None = None
+    def __init__(self, options: ObjectOptions, shop: Workshop) -> None:
+        rules = Rules(options.max_speed, _MAX_GAP, _CONFIRM, 0, lambda past: len(past) >= _FEWEST_POINTS)
+        self._tracker: Tracker[Callable[[], FrameSegmentation]] = Tracker(rules)
+        self._store, self.latency = shop.store, self._tracker.latency
 
+    def push(self, item: FrameSegmentation) -> Iterable[FrameSegmentation]:
+        objects = list(item.objects())
+        images = self._store.keep((item.frame, item.mask), item.frame.pixels.nbytes + item.mask.nbytes)
+        rest = item.pose, item.model, item._background, objects
 
-class Tracked(NamedTuple):
-    frame: Frame
-    mask: Mask
-    objects: list[ForegroundObject]
+        def load() -> FrameSegmentation:
+            frame, mask = images()
+            return FrameSegmentation(frame, mask, *rest)
 
-
-def find_objects(frame: Frame, mask: Mask) -> list[ForegroundObject]:
-    image = np.ascontiguousarray(mask, bool).view(np.uint8)
-    # The statistics cost as much on the background as on the objects.
-    x0, y0, columns, rows = cv2.boundingRect(image)
-    if not rows:
-        return []
-    _, _, statistics, centroids = cv2.connectedComponentsWithStats(image[y0 : y0 + rows, x0 : x0 + columns])
-    return [
-        ForegroundObject(
-            frame.index, frame.source, x0 + x, y0 + y, area, x0 + left, y0 + top, width, height, time_s=frame.time_s
+        sighting = Sighting(
+            item.frame.index,
+            _candidates(objects),
+            item.pose.from_previous,
+            0,
+            load,
         )
-        for (x, y), (left, top, width, height, area) in zip(
-            centroids[1:].tolist(), statistics[1:].tolist(), strict=True
-        )
-    ]
+        return starmap(_with_tracks, self._tracker.push(sighting))
+
+    def flush(self) -> Iterable[FrameSegmentation]:
+        return starmap(_with_tracks, self._tracker.flush())
 
 
-def track_objects(masks: Iterable[tuple[Frame, Mask]], max_speed: float) -> Iterator[Tracked]:
-    """Each frame comes out 40 frames after it goes in."""
-    rules = Rules(max_speed, _MAX_GAP, _CONFIRM, 0, lambda history: len(history.steps) >= _FEWEST_POINTS)
-    tracker: Tracker[Tracked] = Tracker(rules)
-    for frame, mask in masks:
-        found = Tracked(frame, mask, find_objects(frame, mask))
-        for released in tracker.push(Sighting(frame.index, _candidates(found.objects), _STILL_CAMERA, 0), found):
-            yield _with_tracks(*released)
-    for released in tracker.finish():
-        yield _with_tracks(*released)
-
-
-def _candidates(objects: list[ForegroundObject]) -> Floats:
+def _candidates(objects: list[ForegroundObject]) -> Array:
+    found = np.zeros(len(objects), CANDIDATE)
+    for name in ("x", "y", "area", "width", "height"):
+        found[name] = [getattr(each, name) for each in objects]
     # The strength that must last along a track is the object's size.
-    rows = [
-        (o.x, o.y, 0.5 + _CENTROID_DOUBT**2 * o.area, _EVIDENCE, o.area**0.5, index, o.area, o.width, o.height)
-        for index, o in enumerate(objects)
-    ]
-    return np.array(rows, float).reshape(-1, 9)
+    found["strength"], found["evidence"] = found["area"] ** 0.5, _EVIDENCE
+    found["variance"] = 0.5 + _CENTROID_DOUBT**2 * found["area"]
+    return found
 
 
-def _with_tracks(found: Tracked, points: list[TrackPoint]) -> Tracked:
-    frame, _, objects = found
-    for track, x, y, bridged, candidate in points:
-        index, area, width, height = map(int, candidate[5:])
-        if bridged:
+def _with_tracks(load: Callable[[], FrameSegmentation], points: Array) -> FrameSegmentation:
+    result = load()
+    frame, objects, sizes = result.frame, result.objects(), points["candidate"][["area", "width", "height"]].tolist()
+    for (track, x, y, index), size in zip(points[["track", "x", "y", "index"]].tolist(), sizes, strict=True):
+        if index < 0:
+            area, width, height = map(int, size)
             box = round(x - (width - 1) / 2), round(y - (height - 1) / 2), width, height
             objects.append(ForegroundObject(frame.index, frame.source, x, y, area, *box, track, True, frame.time_s))
         else:
             objects[index] = objects[index]._replace(track=track)
-    return found
+    return result

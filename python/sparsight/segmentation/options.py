@@ -1,48 +1,97 @@
-"""The options of `segment`, and its presets. docs/segment.md says what each does."""
+"""The options of `segment`, by the stage that reads them, and its presets."""
 
 from dataclasses import dataclass
 
-from sparsight.errors import require, require_choice
-from sparsight.memory import USUAL_GB
-from sparsight.registration.camera import MOTIONS
-from sparsight.segmentation.superpixels import DEPTH
+from sparsight.base.errors import require_choice
+from sparsight.base.options import MemoryOptions, Options, option
+from sparsight.motion.options import MOTIONS
+from sparsight.numerics.superpixels import DEPTH
 
 _STARTS = {"robust": ("recurring", "median"), "alternating": ("tandem", "plain")}
-_HIGHEST_RANK = 10
 
 
-@dataclass(frozen=True)
-class SegmentOptions:
-    method: str = "dspss"  # Or a comparison method, which takes `max_speed` alone of these.
-    memory: float = USUAL_GB
-    sensitivity: float = 1.0
-    max_speed: float = 30.0  # Pixels a frame, for linking objects.
-    span: int = 3000  # The frames that one background is drawn from.
-    fit: str = "robust"  # "robust" treats the foreground as missing; "alternating" is the paper's Eqs. 7 and 8.
-    first_guess: str = "recurring"
-    rank: int = 3  # 0 is one fixed image.
-    motion: str = "affine"
-    refine_motion: bool = False
-    depth: int = DEPTH  # 0 is pixels alone.
-    norm: str = "l2"
-    tidy: bool = True
-    # These four serve the robust fit only.
-    ghosts: bool = True
-    shadows: bool = True
-    relight: bool = True
-    outline: bool = True
+@dataclass(frozen=True, kw_only=True)
+class ViewOptions(Options):
+    motion: str = option("affine", "How the camera shakes.", choices=("none", *MOTIONS))
+
+
+@dataclass(frozen=True, kw_only=True)
+class TreeOptions(ViewOptions):
+    sensitivity: float = option(1.0, "2 finds objects of half the contrast.", most=100)
+    depth: int = option(DEPTH, "Levels of superpixels. 0 is pixels alone.", choices=range(DEPTH + 1), flag=None)
+    norm: str = option("l2", "Of the tree's groups.", choices=("l2", "max"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class MaskOptions(TreeOptions):
+    tidy: bool = option(True, "Close cracks, fill small holes and smooth the outline.", flag=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankOptions(ViewOptions):
+    rank: int = option(3, "Basis images in the background. 0 is one fixed image.", choices=range(11))
+
+
+@dataclass(frozen=True, kw_only=True)
+class LightOptions(RankOptions):
+    relight: bool = option(True, "Follow a light that the basis has not seen.", flag=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvidenceOptions(LightOptions, MaskOptions):
+    shadows: bool = option(True, "Take soft shadows for background.")
+    outline: bool = option(True, "Discount the blur round an outline.", flag=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GhostOptions(Options):
+    ghosts: bool = option(True, "Keep an object that stood still for long out of the background.", flag=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitOptions(RankOptions):
+    first_guess: str = option("recurring", "Or median; for the alternating fit, tandem or plain.", flag=None)
+    refine_motion: bool = option(False, "Align the samples again in each round of the fit.", flag=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RobustFitOptions(FitOptions, LightOptions, GhostOptions):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlternatingFitOptions(FitOptions, TreeOptions):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpanOptions(Options):
+    span: int = option(3000, "The frames that one background is drawn from.", least=3)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ObjectOptions(Options):
+    max_speed: float = option(30.0, "For linking objects, in pixels a frame.", most=1000)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SegmentOptions(
+    MemoryOptions, SpanOptions, ObjectOptions, RobustFitOptions, AlternatingFitOptions, EvidenceOptions
+):
+    """The options of `segment` as one object. Those that differ from the defaults change the preset."""
+
+    method: str = option("dspss", "Or a comparison method: pcp, godec, mog2 or knn.")
+    fit: str = option(
+        "robust", "Robust takes the foreground as missing; alternating is the paper's.", choices=_STARTS, flag=None
+    )
 
     def __post_init__(self) -> None:
-        require(0 < self.memory < 1e6, f"memory must be a positive number of gigabytes, not {self.memory}")
-        require(0 < self.sensitivity <= 100, f"sensitivity must be above 0 and at most 100, not {self.sensitivity}")
-        require(0 < self.max_speed <= 1000, f"max_speed must be above 0 and at most 1000, not {self.max_speed}")
-        require(self.span >= 3, f"span must be at least 3 frames, not {self.span}")
-        require_choice("fit", self.fit, _STARTS)
+        super().__post_init__()
         require_choice(f"first_guess, for the {self.fit} fit,", self.first_guess, _STARTS[self.fit])
-        require_choice("rank", self.rank, range(self.fit == "alternating", _HIGHEST_RANK + 1))
-        require_choice("motion", self.motion, ("none", *MOTIONS))
-        require_choice("depth", self.depth, range(DEPTH + 1))
-        require_choice("norm", self.norm, ("l2", "max"))
+        require_choice(f"rank, for the {self.fit} fit,", self.rank, range(self.fit == "alternating", 11))
+
+    def idle(self) -> set[str]:
+        return {"norm"} if self.depth == 0 else set()
 
 
 PRESETS = {

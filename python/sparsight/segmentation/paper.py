@@ -1,76 +1,95 @@
 """The DSPSS paper's own fit: a tandem start, then the motion, Eq. 7 and Eq. 8 in turn."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from sparsight.arrays import Array, Floats
-from sparsight.io.levels import measure_levels
-from sparsight.registration.pyramid import Pyramid
+from sparsight.base.arrays import Floats, Mask
+from sparsight.base.stage import Workshop
+from sparsight.base.store import Stack, strips
+from sparsight.motion.pyramid import Pyramid
+from sparsight.motion.view import Shake, View, find_shake, view_through
+from sparsight.numerics.superpixels import COMPACTNESS, SEGMENTS, grid_step, grow_tree
+from sparsight.numerics.tree import tree_prox
 from sparsight.segmentation.model import BackgroundModel
-from sparsight.segmentation.options import SegmentOptions
-from sparsight.segmentation.steady import View, steady
-from sparsight.segmentation.superpixels import COMPACTNESS, SEGMENTS, grid_step, grow_tree
-from sparsight.threads import Workers
-from sparsight.tree import tree_prox
+from sparsight.segmentation.options import AlternatingFitOptions, MaskOptions, TreeOptions
+from sparsight.segmentation.sampling import Fitter, Sample, levels_of
+from sparsight.segmentation.separate import Separator
 
 _WHITE = 255  # The paper's constants are for values from 0 to 1.
 _DARKEST = 0.1 * _WHITE  # A floor under max(A_G), whose inverse is the weight.
 _LAMBDA = 6  # Over the root of the number of pixels. Twice the printed one.
 _LEVERAGE_VECTORS = 5
 _MOST_ROUNDS, _SETTLED = 10, 0.01
-_FRAME_ROUNDS = 2
+_STRIP_VALUES = 100_000
 _LAB_LIKE = np.array([100 / _WHITE, 1, 1], np.float32)[:, None, None]
 
 
-def fit_alternating(samples: Sequence[Array], options: SegmentOptions, workers: Workers) -> BackgroundModel:
-    levels = measure_levels(samples)
-    middle = Pyramid(levels.to_planes(samples[len(samples) // 2])[0])
-    views = list(workers.map(lambda pixels: steady(levels.to_planes(pixels), middle, options.motion), samples))
-    cleaned = np.array([view.planes for view in views])  # A - S
-    if options.first_guess == "tandem":
-        basis = _best_basis(cleaned, options.rank)
-        for frame in cleaned:
-            frame -= _salient_columns(frame - _project(frame, basis))
+@dataclass(frozen=True)
+class AlternatingFit(Fitter):
+    options: AlternatingFitOptions
+    shop: Workshop
+    reads = (AlternatingFitOptions,)
 
-    def update(index: int) -> float:
-        view = views[index]
-        if options.refine_motion:
-            view = views[index] = steady(levels.to_planes(samples[index]), reference, options.motion, quality)
-        background = _project(cleaned[index], basis)
-        sparse = _shrink(view, background, options)  # Eq. 8
-        cleaned[index] = _without(view, sparse, background)
-        return float(np.square(cleaned[index] - background).sum())
+    def fit(self, samples: Sequence[Sample]) -> BackgroundModel:
+        options, shop, levels = self.options, self.shop, levels_of(samples)
+        middle = levels.to_planes(samples[len(samples) // 2]())
+        cleaned = shop.store.stack((len(samples), middle.size))  # A - S
+        reference, quality, shakes, shape = Pyramid(middle[0]), 1.0, [Shake()] * len(samples), middle.shape
 
-    error = np.inf
-    for _ in range(_MOST_ROUNDS):
-        basis = _best_basis(cleaned, options.rank)  # Eq. 7
-        reference, quality = Pyramid(basis[0, 0]), float(np.median([view.quality for view in views]))
-        last_error, error = error, sum(workers.map(update, range(len(views))))
-        if abs(last_error - error) <= _SETTLED * error:
-            break
-    basis = _best_basis(cleaned, options.rank)
-    variance = sum((np.square(frame - _project(frame, basis)) for frame in cleaned), np.zeros_like(basis[0]))
-    return BackgroundModel(basis, variance / len(cleaned), levels, samples[0].dtype, quality)
+        def view(t: int, locate: bool) -> View:
+            planes = levels.to_planes(samples[t]())
+            shakes[t] = find_shake(Pyramid(planes[0]), reference, options.motion, quality) if locate else shakes[t]
+            return view_through(planes, shakes[t])
+
+        def remainder(t: int) -> Floats:
+            return np.asarray((planes := cleaned[t].reshape(shape)) - _project(planes, basis))
+
+        def update(t: int) -> float:
+            seen, background = view(t, options.refine_motion), _project(cleaned[t], basis)
+            planes = _without(seen, _shrink(seen, background, options), background)  # Eq. 8
+            cleaned[t] = planes.ravel()
+            return float(np.square(planes - background).sum())
+
+        shop.fill(cleaned, lambda t: view(t, True).planes.ravel())
+        if options.first_guess == "tandem":
+            basis = _best_basis(cleaned, options.rank).reshape(-1, *shape)
+            shop.fill(cleaned, lambda t: cleaned[t] - _salient_columns(remainder(t)).ravel())
+        error = np.inf
+        for _ in range(_MOST_ROUNDS):
+            basis = _best_basis(cleaned, options.rank).reshape(-1, *shape)  # Eq. 7
+            reference, quality = Pyramid(basis[0, 0]), float(np.median([shake.quality for shake in shakes]))
+            last_error, error = error, sum(shop.workers.map(update, range(len(samples))))
+            if abs(last_error - error) <= _SETTLED * error:
+                break
+        basis = _best_basis(cleaned, options.rank).reshape(-1, *shape)
+        variance = sum((np.square(remainder(t)) for t in range(len(samples))), np.zeros_like(basis[0]))
+        return BackgroundModel(basis, variance / len(samples), levels, samples[0]().dtype, quality)
 
 
-def alternate(view: View, basis: Floats, options: SegmentOptions) -> tuple[Floats, Floats]:
-    """Eqs. 7 and 8 for one frame, with the basis fixed. Returns L and S."""
-    cleaned = view.planes
-    for _ in range(_FRAME_ROUNDS):
-        background = _project(cleaned, basis)
-        sparse = _shrink(view, background, options)
-        cleaned = _without(view, sparse, background)
-    return background, sparse
+@dataclass(frozen=True)
+class ByAlternation(Separator):
+    """Two rounds of Eqs. 7 and 8 for one frame, with the basis fixed."""
+
+    options: MaskOptions
+    reads = (MaskOptions,)
+
+    def background(self, view: View, model: BackgroundModel) -> Floats:
+        first = _project(view.planes, model.basis)
+        return _project(_without(view, _shrink(view, first, self.options), first), model.basis)
+
+    def foreground(self, view: View, background: Floats, model: BackgroundModel) -> Mask:
+        return np.asarray(_shrink(view, background, self.options).any(axis=0))
 
 
-def _best_basis(frames: Floats, rank: int) -> Floats:
+def _best_basis(frames: Stack, rank: int) -> Floats:
     """The leading left singular vectors, from the small Gram matrix. The first is scaled to look like a frame."""
-    rows = frames.reshape(len(frames), -1)
-    vectors = np.linalg.eigh((rows @ rows.T).astype(float))[1][:, : -rank - 1 : -1]
+    parts = strips(frames.shape[1:], _STRIP_VALUES)
+    gram = sum(((rows := frames[:, part]) @ rows.T).astype(float) for part in parts)
+    vectors = np.linalg.eigh(gram)[1][:, : -rank - 1 : -1]
     vectors = vectors * np.where(vectors.sum(axis=0) < 0, -1, 1) / np.sqrt(len(frames))
-    basis: Floats = np.tensordot(vectors.T.astype(np.float32), frames, 1)
-    return basis
+    return np.hstack([vectors.T.astype(np.float32) @ frames[:, part] for part in parts])
 
 
 def _project(planes: Floats, basis: Floats) -> Floats:
@@ -96,7 +115,7 @@ def _salient_columns(remainder: Floats) -> Floats:
     return np.where(np.square(vectors).mean(axis=1) >= 1 / len(vectors), remainder, 0)
 
 
-def _shrink(view: View, background: Floats, options: SegmentOptions) -> Floats:
+def _shrink(view: View, background: Floats, options: TreeOptions) -> Floats:
     """The tree's proximal operator on A - L."""
     planes, luma = len(view.planes), view.planes[0]
     remainder = view.planes - background if view.seen is None else (view.planes - background) * view.seen

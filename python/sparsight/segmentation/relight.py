@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from sparsight.arrays import Floats, Mask
-from sparsight.registration.pyramid import Pyramid
+from sparsight.base.arrays import Floats, Mask
+from sparsight.motion.pyramid import Pyramid
+from sparsight.motion.view import View
 from sparsight.segmentation.model import BackgroundModel
-from sparsight.segmentation.steady import View
 
 _CHANGED = 4  # In units of the noise.
 _LEAST_SHARE = 0.15  # Of the frame.

@@ -1,50 +1,96 @@
-"""What `segment` returns."""
+"""What `segment` gives for each frame."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import NamedTuple
 
-from sparsight.arrays import Array, Mask
-from sparsight.io.source import Frame
-from sparsight.run import RunRecord
+import cv2
+import numpy as np
+
+from sparsight.base.arrays import Array, Mask
+from sparsight.base.frame import Frame
+from sparsight.motion.estimator import Pose
 from sparsight.segmentation.model import BackgroundModel
-from sparsight.segmentation.objects import ForegroundObject, find_objects
-from sparsight.tracking.answers import Answers, answer
-from sparsight.tracking.observations import Observations
-from sparsight.tracking.query import Query
+from sparsight.tracking.tracker import NO_TRACK
+
+
+class ForegroundObject(NamedTuple):
+    """One row of objects.csv: an 8-connected part of a mask.
+
+    Attributes:
+        frame: The 0-based position in the input.
+        source: The name of the frame's file.
+        x: The centroid's column, as a 0-based pixel centre.
+        y: Its row.
+        area: In pixels.
+        left: The first column of its box.
+        top: The first row.
+        width: Of the box.
+        height: The same.
+        track: From 1, or -1 for none.
+        bridged: Placed between two sightings of its track, and not in this frame's mask.
+        time_s: The frame's time.
+    """
+
+    frame: int
+    source: str
+    x: float
+    y: float
+    area: int
+    left: int
+    top: int
+    width: int
+    height: int
+    track: int = NO_TRACK
+    bridged: bool = False
+    time_s: float | None = None
 
 
 @dataclass(frozen=True)
 class FrameSegmentation:
-    """One frame's result, in its own coordinates."""
+    """One frame's result, in its own coordinates.
+
+    Attributes:
+        frame: The frame itself.
+        mask: Its foreground.
+        pose: Where it lies. The ground is the view of the first background.
+        model: The background that it was held against. None for a comparison method.
+    """
 
     frame: Frame
-    mask: Mask
-    model: BackgroundModel | None  # None for a comparison method.
-    background: Callable[[], Array] = field(repr=False)  # The frame without its foreground, in the footage's type.
+    mask: Mask = field(repr=False)
+    pose: Pose = field(repr=False)
+    model: BackgroundModel | None
+    _background: Callable[[Array], Array] = field(repr=False)  # From the pixels, so that a result holds no floats.
+    _tracked: list[ForegroundObject] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if self.frame.missing is not None:
             self.mask[self.frame.missing] = False
 
-    def objects(self) -> list[ForegroundObject]:
-        """Without identities; `track_objects` gives those."""
-        return find_objects(self.frame, self.mask)
+    def background(self) -> Array:
+        """The frame without its foreground, in the footage's type."""
+        return self._background(self.frame.pixels)
 
     def clean_background(self) -> Array:
-        """In the usual light and the usual view, where the method knows them."""
+        """The background in the usual light and the usual view, where the method knows them."""
         return self.model.image() if self.model else self.background()
 
-
-@dataclass(frozen=True)
-class SegmentationResult:
-    masks: Mask  # (T, H, W)
-    background: Array  # These two are of the last frames, if the footage is longer than one span.
-    model: BackgroundModel | None
-    objects: list[ForegroundObject]
-    run: RunRecord
-    _observations: Observations = field(repr=False)
-
-    def count(self, **query: Any) -> Answers:
-        """Tracks, crossings, totals and events. The keywords are the fields of `Query`."""
-        return answer(self._observations, Query(**query))
+    def objects(self) -> list[ForegroundObject]:
+        """The parts of the mask. They have identities once `track_objects` has given them."""
+        if self._tracked is not None:
+            return self._tracked
+        frame, image = self.frame, np.ascontiguousarray(self.mask, bool).view(np.uint8)
+        # The statistics cost as much on the background as on the objects.
+        x0, y0, columns, rows = cv2.boundingRect(image)
+        if not rows:
+            return []
+        _, _, statistics, centroids = cv2.connectedComponentsWithStats(image[y0 : y0 + rows, x0 : x0 + columns])
+        return [
+            ForegroundObject(
+                frame.index, frame.source, x0 + x, y0 + y, area, x0 + left, y0 + top, width, height, time_s=frame.time_s
+            )
+            for (x, y), (left, top, width, height, area) in zip(
+                centroids[1:].tolist(), statistics[1:].tolist(), strict=True
+            )
+        ]

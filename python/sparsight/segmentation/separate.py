@@ -1,19 +1,26 @@
 """Splits one frame into background and foreground, given the model."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from sparsight._native import core
-from sparsight.arrays import Array, Floats, Mask
+from sparsight.base.arrays import Array, Floats, Mask
+from sparsight.base.frame import Frame
+from sparsight.base.stage import ParallelStage, Workshop
+from sparsight.motion.view import Poses, Shake, View, steady, view_through
+from sparsight.numerics.superpixels import grow_tree
+from sparsight.numerics.tree import tree_prox
 from sparsight.segmentation.model import BackgroundModel, Lighting
-from sparsight.segmentation.options import SegmentOptions
-from sparsight.segmentation.paper import alternate
+from sparsight.segmentation.options import EvidenceOptions, LightOptions, MaskOptions, TreeOptions
 from sparsight.segmentation.relight import relight
-from sparsight.segmentation.steady import View, steady
-from sparsight.segmentation.superpixels import grow_tree
-from sparsight.tree import tree_prox
+from sparsight.segmentation.results import FrameSegmentation
+from sparsight.segmentation.sampling import Modelled
 
 # Evidence is in units of the noise.
 _SEED = 4.5  # A superpixel is discarded unless one of its pixels reaches this.
@@ -37,37 +44,74 @@ class Separation(NamedTuple):
     background: Floats
     mask: Mask
 
-    def frame_background(self, model: BackgroundModel) -> Array:
-        return self.view.in_frame(model.levels.to_pixels(self.background, model.dtype), cv2.INTER_LINEAR)
-
     def frame_mask(self) -> Mask:
         # What touches the edge of the background is taken to go on beyond it.
-        return self.view.in_frame(self.mask.view(np.uint8), cv2.INTER_NEAREST).view(bool)
+        return self.view.shake.in_frame(self.mask.view(np.uint8), cv2.INTER_NEAREST).view(bool)
 
 
-def separate(pixels: Array, model: BackgroundModel, options: SegmentOptions) -> Separation:
-    planes = model.levels.to_planes(pixels)
-    view = steady(planes, model.reference, options.motion, model.usual_quality)
-    if options.fit == "alternating":
-        background, sparse = alternate(view, model.basis, options)
-        mask = np.asarray(sparse.any(axis=0))
-    else:
-        background = explain(view, model, options).background
-        evidence = core.weigh_evidence(view.planes, background, model.noise, options.shadows, options.outline)
+class Separator(ABC):
+    """motion -> background -> evidence -> decision, for one frame."""
+
+    reads: tuple[type, ...]
+    options: MaskOptions
+
+    def separate(self, pixels: Array, model: BackgroundModel) -> Separation:
+        view = steady(model.levels.to_planes(pixels), model.reference, self.options.motion, model.usual_quality)
+        background = self.background(view, model)
+        mask = self.foreground(view, background, model)
+        return Separation(view, background, _tidy(mask) if self.options.tidy else mask)
+
+    def frame_background(self, model: BackgroundModel, shake: Shake, pixels: Array) -> Array:
+        background = self.background(view_through(model.levels.to_planes(pixels), shake), model)
+        return shake.in_frame(model.levels.to_pixels(background, model.dtype), cv2.INTER_LINEAR)
+
+    @abstractmethod
+    def background(self, view: View, model: BackgroundModel) -> Floats: ...
+
+    @abstractmethod
+    def foreground(self, view: View, background: Floats, model: BackgroundModel) -> Mask: ...
+
+
+@dataclass(frozen=True)
+class ByEvidence(Separator):
+    options: EvidenceOptions
+    reads = (EvidenceOptions,)
+
+    def background(self, view: View, model: BackgroundModel) -> Floats:
+        return explain(view, model, self.options).background
+
+    def foreground(self, view: View, background: Floats, model: BackgroundModel) -> Mask:
+        evidence = core.weigh_evidence(view.planes, background, model.noise, self.options.shadows, self.options.outline)
         if view.seen is not None:
             evidence *= view.seen
-        mask = _decide(view.planes, evidence, options)
-    return Separation(view, background, _tidy(mask) if options.tidy else mask)
+        return _decide(view.planes, evidence, self.options)
 
 
-def explain(view: View, model: BackgroundModel, options: SegmentOptions) -> Explanation:
+class Separate(ParallelStage[Modelled, tuple[Frame, BackgroundModel, Mask, Shake], FrameSegmentation]):
+    name = "separate"
+
+    def __init__(self, separator: Separator, shop: Workshop) -> None:
+        super().__init__(shop.workers)
+        self._separator, self.reads, self._poses = separator, separator.reads, Poses(separator.options.motion)
+
+    def work(self, item: Modelled) -> tuple[Frame, BackgroundModel, Mask, Shake]:
+        separation = self._separator.separate(item[0].pixels, item[1])
+        return *item, separation.frame_mask(), separation.view.shake
+
+    def deliver(self, work: tuple[Frame, BackgroundModel, Mask, Shake]) -> Iterable[FrameSegmentation]:
+        frame, model, mask, shake = work
+        background = partial(self._separator.frame_background, model, shake)
+        return [FrameSegmentation(frame, mask, self._poses.next(shake, model.reference), model, background)]
+
+
+def explain(view: View, model: BackgroundModel, options: LightOptions) -> Explanation:
     lighting = model.fit_lighting(view.planes, view.seen) if options.rank else model.usual_lighting()
     background = model.lit(lighting)
     relit = relight(view, background, model) if options.relight else None
     return Explanation(background if relit is None else relit, lighting, relit is not None)
 
 
-def _decide(planes: Floats, evidence: Floats, options: SegmentOptions) -> Mask:
+def _decide(planes: Floats, evidence: Floats, options: TreeOptions) -> Mask:
     """The support of the tree's proximal operator (Eq. 8)."""
     seeds: Mask = evidence > _SEED / options.sensitivity
     if options.depth == 0:

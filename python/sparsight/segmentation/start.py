@@ -1,11 +1,14 @@
-"""The first guess at which samples show the background where. It works on small copies, (samples, planes, H, W)."""
+"""The first guess at which samples show the background where. It works on small copies.
+
+These are (samples, planes, H, W) in half precision, as they would otherwise be the largest thing in a small run.
+"""
 
 from collections.abc import Iterable, Iterator
 
 import cv2
 import numpy as np
 
-from sparsight.arrays import Floats, Mask
+from sparsight.base.arrays import Floats, Mask
 from sparsight.segmentation.ghosts import find_ghosts
 from sparsight.segmentation.model import NOISE_FLOOR
 
@@ -17,7 +20,7 @@ _LEAST_SUPPORT, _LEAST_SUPPORT_SHARE = 3, 0.04
 
 
 def near_median(samples: Floats) -> Mask:
-    near: Mask = np.abs(samples[:, 0] - np.median(samples[:, 0], axis=0)) < _NEAR_MEDIAN
+    near: Mask = np.abs(samples[:, 0] - np.median(samples[:, 0].astype(np.float32), axis=0)) < _NEAR_MEDIAN
     return near
 
 
@@ -30,7 +33,7 @@ def recurring(samples: Floats) -> Mask:
 
     def rows_of_patches() -> Iterator[Floats]:
         """Each is (cols, samples, values). All at once would be a second copy of the samples."""
-        return (row.reshape(cols, count, -1) for row in grid.transpose(2, 4, 0, 1, 3, 5))
+        return (row.astype(np.float32, order="C").reshape(cols, count, -1) for row in grid.transpose(2, 4, 0, 1, 3, 5))
 
     def tightness(row: Floats) -> Floats:
         row = row - row.mean(axis=1, keepdims=True)
@@ -62,11 +65,11 @@ def remove_ghosts(samples: Floats, shown: Mask) -> None:
     base = mean_where_shown(samples)
     variance = mean_where_shown(np.square(sample - base) for sample in samples) + NOISE_FLOOR[: len(base)] ** 2
     trials = samples[:: 1 + len(samples) // _GHOST_TRIALS]
-    for sample in [*trials, *trials]:
+    for sample in (each.astype(np.float32) for each in [*trials, *trials]):
         differs = (np.square(sample - base) / variance).sum(axis=0) > 16
         for region in find_ghosts(sample, base, differs):
             # What lies behind must come back as it was, or it is only something else that passes.
-            inside = samples[:, :, region]
+            inside = samples[:, :, region].astype(np.float32)
             gap = np.abs(sample[:, region] - base[:, region]).mean()
             support = np.abs(inside - sample[:, region]).mean(axis=(1, 2)) < 0.35 * gap
             if support.sum() >= max(_LEAST_SUPPORT, _LEAST_SUPPORT_SHARE * len(samples)):

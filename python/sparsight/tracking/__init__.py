@@ -1,1 +1,1 @@
-"""Identities over time, for the points of either job."""
+"""Identities over time."""

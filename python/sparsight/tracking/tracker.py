@@ -1,40 +1,26 @@
-"""Turns each frame's candidate points into tracks, and releases each frame after a fixed delay."""
+"""Turns each frame's candidates into tracks, and releases each frame after a fixed delay."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
 from sparsight._native import core
-from sparsight.arrays import Floats
+from sparsight.base.arrays import Array, Floats
+from sparsight.base.stage import Stage
 
 Payload = TypeVar("Payload")
 
+NO_TRACK = -1
+CANDIDATE = core.CANDIDATE  # The fields of track/candidate.h.
 _LONGEST_PATH = 40  # How far back a new track reaches.
 
 
-class Sighting(NamedTuple):
-    """One frame's candidates."""
-
+class Sighting(NamedTuple, Generic[Payload]):
     frame: int
-    points: Floats  # Rows of x, y, the variance of these, evidence, strength, and any further columns.
+    candidates: Array
     from_previous: Floats  # The camera's move since the last sighting.
     slack: float  # The doubt about that move, in pixels.
-
-
-class TrackPoint(NamedTuple):
-    track: int
-    x: float
-    y: float
-    bridged: bool
-    candidate: list[float]  # Its row; where a gap is bridged, the row that ends the gap.
-
-
-class History(NamedTuple):
-    """The recent points of a track."""
-
-    steps: Floats  # Counted in sightings.
-    points: Floats  # Its candidates' rows.
-    travel: Floats  # Its own motion, summed: its path with the camera's taken out.
+    payload: Payload  # Comes back with the frame's points.
 
 
 class Rules(NamedTuple):
@@ -42,28 +28,28 @@ class Rules(NamedTuple):
     max_gap: int  # The sightings that a track may miss. They are bridged.
     confirm: float  # The sum of evidence that makes a path a track.
     delay: int  # Sightings.
-    accept: Callable[[History], bool]
+    accept: Callable[[Array], bool]  # Is given a track's recent points, with the fields of PastPoint in tracker.h.
 
 
-class Tracker(Generic[Payload]):
-    """A track is reported once it has passed the rules, and then from its start, as far as the delay reaches."""
+class Tracker(Stage[Sighting[Payload], tuple[Payload, Array]]):
+    """A track is reported once it has passed the rules, and then from its start, as far as the delay reaches.
+
+    A frame's points have the fields of TrackPoint in tracker.h.
+    """
+
+    name = "track"
 
     def __init__(self, rules: Rules) -> None:
         self._core = core.Tracker(rules.max_speed, rules.max_gap, rules.confirm, _LONGEST_PATH, rules.delay)
-        self._accept = rules.accept
+        self._accept, self.latency = rules.accept, max(rules.delay, _LONGEST_PATH)
         self._waiting: deque[Payload] = deque()
 
-    def push(self, sighting: Sighting, payload: Payload) -> Iterator[tuple[Payload, list[TrackPoint]]]:
-        """Yields the frame that has now waited long enough, if there is one."""
-        self._core.push(sighting.frame, sighting.points, sighting.from_previous.ravel().tolist(), sighting.slack)
-        self._waiting.append(payload)
+    def push(self, item: Sighting[Payload]) -> Iterator[tuple[Payload, Array]]:
+        self._core.push(item.frame, item.candidates, item.from_previous.ravel().tolist(), item.slack)
+        self._waiting.append(item.payload)
         if self._core.is_due():
-            yield self._release()
+            yield self._waiting.popleft(), self._core.release(self._accept)
 
-    def finish(self) -> Iterator[tuple[Payload, list[TrackPoint]]]:
+    def flush(self) -> Iterator[tuple[Payload, Array]]:
         while self._waiting:
-            yield self._release()
-
-    def _release(self) -> tuple[Payload, list[TrackPoint]]:
-        points = self._core.release(lambda rows: self._accept(History(rows[:, 0], rows[:, 3:], rows[:, 1:3])))
-        return self._waiting.popleft(), list(map(TrackPoint._make, points))
+            yield self._waiting.popleft(), self._core.release(self._accept)

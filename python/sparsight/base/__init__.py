@@ -1,0 +1,1 @@
+"""What every other part rests on: frames, errors, options, threads, memory and stages."""

@@ -1,0 +1,39 @@
+"""Between the input's pixels and float planes: luma from about 0 to 255, and chroma about zero."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from sparsight._native import core
+from sparsight.base.arrays import Array, Floats
+from sparsight.base.pixels import quantum_of, sample_values
+
+_PLANES_TO_RGB = np.array([[1, 1.403, 0], [1, -0.714, -0.344], [1, 0, 1.773]], np.float32)
+
+
+class Levels(NamedTuple):
+    planes: int  # 1 for grey, 3 for colour.
+    gain: float
+    offset: float
+
+    def to_planes(self, pixels: Array) -> Floats:
+        return core.to_planes(pixels, self.planes, self.gain, self.offset)
+
+    def to_pixels(self, planes: Floats, dtype: np.dtype) -> Array:
+        image = cv2.transform(cv2.merge(list(planes)), _PLANES_TO_RGB) if self.planes == 3 else planes[0]
+        values: Array = image / np.float32(self.gain) + np.float32(self.offset)
+        return values if dtype.kind == "f" else np.clip(np.rint(values), 0, np.iinfo(dtype).max).astype(dtype)
+
+
+def measure_levels(frames: Sequence[Array]) -> Levels:
+    """One map for all the frames. It leaves 8-bit footage as it is, in whatever type it was saved."""
+    planes = 3 if any(frame.ndim == 3 for frame in frames) else 1
+    if frames[0].dtype == np.uint8:
+        return Levels(planes, 1.0, 0.0)
+    values = sample_values(frames)
+    low, high = np.percentile(values, [0.1, 99.9]).tolist()
+    # A step of the source is never stretched past one level, or rounding would look like change.
+    unit = max((high - low) / 255, quantum_of(values))
+    return Levels(planes, 1 / unit, min(max(high - 255 * unit, 0), low))

@@ -1,0 +1,1 @@
+"""The comparison methods of both jobs. docs/compare.md defines each."""

@@ -1,0 +1,1 @@
+"""Lines, zones, filters and events: questions put to a job's rows."""

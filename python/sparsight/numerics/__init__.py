@@ -1,0 +1,1 @@
+"""Tensor algebra, robust PCA, trees and order statistics: the typed fronts of the core."""

@@ -1,1 +1,0 @@
-"""Camera motion: where each frame lies on the ground."""

@@ -1,0 +1,1 @@
+"""What a person looks at: drawings, overlays, the report, and results in a notebook."""

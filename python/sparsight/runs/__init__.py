@@ -1,0 +1,1 @@
+"""A plan carried out: in memory, to a folder, in parts and in a batch."""

@@ -1,0 +1,137 @@
+"""Many recordings, and the parts of long ones, on local processes or on a Dask cluster."""
+
+import multiprocessing
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, as_completed
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cv2
+
+from sparsight.base.errors import InputError, describe_error, require
+from sparsight.base.threads import resolve_threads
+from sparsight.io.record import RunRecord
+from sparsight.io.results import RECORD, ResultFolder, read_record
+from sparsight.runs.orders import Order
+from sparsight.runs.parts import Parts, cut_parts
+from sparsight.runs.stream import Progress
+
+
+class BatchRow(NamedTuple):
+    """One row of batch.csv."""
+
+    input: str
+    folder: str
+    status: str  # "done" or "failed"
+    frames: int | None = None
+    tracks: int | None = None
+    crossings: int | None = None
+    seconds: float | None = None  # Of work, summed over the workers.
+    message: str = ""  # The error, or the warnings.
+
+
+def run_batch(
+    order: Order,
+    inputs: Sequence[str | os.PathLike[str]],
+    output: Path,
+    scheduler: str | None,
+    workers: int | None,
+    progress: Progress | None,
+) -> list[BatchRow]:
+    require(inputs and not isinstance(inputs, str), "inputs must be a list of at least one path")
+    require(scheduler is None or workers is None, "workers would do nothing with a scheduler; leave it out")
+    job, root, names = order.plan.job, output.absolute(), _folder_names([Path(each) for each in inputs])
+    with ResultFolder(root, order.folder.overwrite or order.folder.resume) as folder:
+        table = folder.table("batch.csv", BatchRow._fields)
+        with _executor(scheduler, workers) as executor:
+            failures = _run_all(executor, order, dict(zip(names, inputs, strict=True)), root, progress)
+        rows = [_row(str(source), name, root, failures.get(name)) for source, name in zip(inputs, names, strict=True)]
+        for row in rows:
+            table.write(row)
+        folder.finish(
+            asdict(RunRecord("batch", f"{len(inputs)} recordings", {"job": job}, sum(row.frames or 0 for row in rows)))
+        )
+    return rows
+
+
+def _run_all(
+    executor: Executor,
+    order: Order,
+    sources: dict[str, Any],
+    root: Path,
+    progress: Progress | None,
+) -> dict[str, str]:
+    """Returns the failures' messages by folder."""
+    failures: dict[str, str] = {}
+
+    def successes(futures: dict[Future[Any], str]) -> Iterator[tuple[str, Any]]:
+        for future in as_completed(futures):
+            if error := future.exception():
+                failures.setdefault(futures[future], describe_error(error))
+            else:
+                yield futures[future], future.result()
+
+    waiting = {
+        name: Path(source).absolute()
+        for name, source in sources.items()
+        if not (order.folder.resume and (root / name / RECORD).exists())
+    }
+    plans = dict(
+        successes({executor.submit(cut_parts, order, source, root / name): name for name, source in waiting.items()})
+    )
+    parts = {
+        executor.submit(_run_part, plan, index): name for name, plan in plans.items() for index in plan.unfinished()
+    }
+    for done, _ in enumerate(successes(parts), 1):
+        if progress:
+            progress(done, len(parts))
+    list(successes({executor.submit(plan.finish): name for name, plan in plans.items() if name not in failures}))
+    return failures
+
+
+def _run_part(plan: Parts, index: int | None) -> None:
+    cv2.setNumThreads(1)  # The pool belongs to the whole process, which is a worker of ours.
+    plan.run(index)
+
+
+@contextmanager
+def _executor(scheduler: str | None, workers: int | None) -> Iterator[Executor]:
+    if scheduler is None:
+        pool = ProcessPoolExecutor(resolve_threads(workers), multiprocessing.get_context("spawn"))
+        try:
+            yield pool
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask; install Sparsight with its extra: pip install '.[dask]'") from None
+    with Client(scheduler) as client:
+        yield client.get_executor(pure=False)
+
+
+def _folder_names(paths: list[Path]) -> list[str]:
+    """Each input's name, with as much of its path as tells it from the others."""
+    parts = [
+        path.absolute().with_suffix("").parts[1:] if path.is_file() else path.resolve().parts[1:] for path in paths
+    ]
+    for depth in range(1, max(map(len, parts)) + 1):
+        names = ["-".join(each[-depth:]).replace("*", "").replace("?", "") or "frames" for each in parts]
+        if len({name.casefold() for name in names}) == len(names):
+            return names
+    return [f"{number}-{name}" for number, name in enumerate(names, 1)]
+
+
+def _row(source: str, name: str, root: Path, failure: str | None) -> BatchRow:
+    if failure:
+        return BatchRow(source, name, "failed", message=failure)
+    record = read_record(root / name)
+    crossings = sum(record["counts"].values()) if record.get("counts") else None
+    seconds = round(sum(record["timings"].values()), 1)
+    return BatchRow(
+        source, name, "done", record["frames"], record.get("tracks"), crossings, seconds, "; ".join(record["warnings"])
+    )

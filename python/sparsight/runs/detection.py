@@ -1,0 +1,88 @@
+"""The stages of `detect`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sparsight.base.errors import require, require_choice
+from sparsight.base.frame import Frame
+from sparsight.base.stage import Batches, Stage, Workshop
+from sparsight.baselines.detectors import DETECTORS
+from sparsight.detection.background import SubtractLowRank, SubtractMedian
+from sparsight.detection.candidates import FindSpots
+from sparsight.detection.linking import LinkSpots
+from sparsight.detection.options import PRESETS, DetectOptions
+from sparsight.detection.paper import DecomposeCrops
+from sparsight.detection.relative import CutAtShare
+from sparsight.detection.results import IMAGES
+from sparsight.io.source import FrameSource
+from sparsight.motion.camera import FollowCamera
+from sparsight.motion.canvas import CutCanvases
+from sparsight.motion.options import FEWEST_FRAMES
+from sparsight.motion.shots import KeepShots
+from sparsight.runs.plan import Plan, Stages
+
+
+@dataclass(frozen=True)
+class DetectPlan(Plan[DetectOptions]):
+    images: tuple[str, ...] = ()
+
+    job, presets, methods, is_grey, working_bytes = "detect", PRESETS, DETECTORS, True, (50, 40)
+
+    def stages(self, source: FrameSource, shop: Workshop) -> Stages:
+        options, images = self.options, self.images
+        if self.method:
+            return [*self.method.stages(shop), CutAtShare(options, images)]
+        motion: Stages = [RequireSequence(source), FollowCamera(options, shop)]
+        if options.decision == "relative":
+            return [
+                *motion,
+                KeepShots(shop, merge_repeats=False),
+                Batches(options.window),
+                DecomposeCrops(options, images, shop),
+                CutAtShare(options, images),
+            ]
+        return [
+            *motion,
+            KeepShots(shop, merge_repeats=True),
+            CutCanvases(options),
+            SubtractMedian(options, shop),
+            *[SubtractLowRank(options, shop)] * options.tensor,
+            FindSpots(options, images, shop),
+            LinkSpots(options, max(options.span, options.window), images),
+        ]
+
+    def acting(self) -> set[str]:
+        choices = set() if self.method else {"decision"} | ({"tensor"} if self.options.decision == "tracks" else set())
+        return super().acting() | choices
+
+    def __post_init__(self) -> None:
+        for name in self.images:
+            require_choice("each of images", name, [each for each in IMAGES if each != "background" or not self.method])
+
+
+class CandidatesPlan(DetectPlan):
+    """The default's stages, up to the linking."""
+
+    def stages(self, source: FrameSource, shop: Workshop) -> Stages:
+        is_default = not self.method and self.options.decision == "tracks"
+        require(is_default, "only the default method has candidates; detect gives the others' detections unlinked")
+        return super().stages(source, shop)[:-1]
+
+    def describe(self) -> str:
+        return "find_candidates"
+
+
+class RequireSequence(Stage[Frame, Frame]):
+    name = "read"
+
+    def __init__(self, source: FrameSource) -> None:
+        self._source, self._count = source, 0
+
+    def push(self, item: Frame) -> Iterable[Frame]:
+        self._count += 1
+        return [item]
+
+    def flush(self) -> Iterable[Frame]:
+        enough = self._count >= FEWEST_FRAMES
+        require(enough, f"{self._source.name} has {self._count} frames; detect needs at least {FEWEST_FRAMES}")
+        return ()

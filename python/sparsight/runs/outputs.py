@@ -1,0 +1,37 @@
+"""What a run writes besides its tables. None of it changes what is computed."""
+
+from dataclasses import dataclass
+
+from sparsight.base.options import Options, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class Extras(Options):
+    report: bool = option(False, "Write report.html.")
+    clips: bool = option(False, "Write a short video of each event.")
+    mot: bool = option(False, "Write the tracks in the MOTChallenge format.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outputs(Extras):
+    video: bool = option(False, "Write overlay.mp4.")
+    masks: bool = option(False, "Write one mask for each frame to masks/.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DetectOutputs(Outputs):
+    scores: bool = option(False, "Write float score maps to scores/.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SegmentOutputs(Outputs):
+    masks: bool = option(True, "Write one mask for each frame to masks/.")
+    objects: bool = option(False, "Write objects.csv and tracks.csv.")
+    background: bool = option(False, "Write the clean background and its model.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FolderOptions(Options):
+    overwrite: bool = option(False, "Replace an earlier result in the folder.")
+    resume: bool = option(False, "Go on with a run that was interrupted.")
+    part: int = option(9000, "A long recording is taken in parts of about this many frames.", least=100)
