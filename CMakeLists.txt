@@ -59,6 +59,7 @@ set(sources
     background/sensor.cpp
     build_info.cpp
     image/align.cpp
+    image/objects.cpp
     image/peaks.cpp
     image/quantile.cpp
     image/resample.cpp
@@ -75,6 +76,8 @@ set(sources
     tensor/rpca.cpp
     tensor/rpca_data.cpp
     tensor/tube_transform_${transform}.cpp
+    track/clutter.cpp
+    track/judge.cpp
     track/linker.cpp
     track/tracker.cpp
     tree/connect.cpp

@@ -15,7 +15,7 @@ from sparsight.io.frame_table import frame_row
 
 def crowd_row(speed: float) -> list[object]:
     scene = emergence(1000, 100, speed=speed)
-    result = sparsight.detect(scene, max_speed=max(10, 1.25 * speed))
+    result = sparsight.detect(scene)
     counts = result.count(lines=["320,0,320,511"]).counts
     return [speed, counts["line 1", "right"], counts["line 1", "left"], identity_switches(scene, result.detections)]
 
@@ -30,7 +30,7 @@ def highway_rows() -> list[list[object]]:
     }
     frames, rows = [each.frame for each in scored], []
     for name, found in masks.items():
-        tracked = sparsight.track_objects(zip(frames, found, strict=True), sparsight.SegmentOptions.max_speed)
+        tracked = sparsight.track_objects(zip(frames, found, strict=True))
         seen = Observations(
             rows_from(o for each in tracked for o in each.objects), [frame_row(f, np.eye(3)) for f in frames]
         )

@@ -5,17 +5,16 @@ import harness
 # isort: split
 import argparse
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import sparsight
-from footage import grey_frames
-from sparsight.base.arrays import Array
-from sparsight.evaluation.target_truth import read_labels
+from footage import frames_of, grey_frames
 from thermal import part_without_target, rows_of, with_shutter, with_spots, without_hits
+from wild import Tally, near_others, points_in_boxes, read_table, tally
 
 PRESETS = {"Default": {}, "Paper preset": {"preset": "paper"}}
 PARTS = {
@@ -26,38 +25,59 @@ PARTS = {
     "No stripe removal": {"stripes": False},
     "Background from the window alone": {"span": 100},
     "No sums over time": {"time_sums": False},
-    "No imprints": {"imprints": False},
-    "No filter for large spots": {"large_spots": False},
+    "Lone objects left in the background": {"imprints": False},
+    "The smallest filter alone": {"large_spots": False},
+    "No discount for displaced background": {"displaced": False},
 }
-# The name of a column: the clips' folder, and what is done to them.
 SETS = {
-    "hui": ("hui", None),
-    "halmstad": ("halmstad", None),
-    "sky": ("sky", None),
-    "spots": ("hui", 9),
-    "no target": ("hui", "empty"),
-    "no target, shutter": ("hui", "shutter"),
+    "flying, tuned on": ("wild/flying", slice(0, None, 2)),
+    "flying, the others": ("wild/flying", slice(1, None, 2)),
+    "turret": ("wild/turret", slice(None)),
+    "hui": ("infrared/hui", slice(None)),
+    "halmstad": ("infrared/halmstad", slice(None)),
+    "sky": ("infrared/sky", slice(None)),
+}
+# Clips with real movers that neither labels.csv nor others.csv marks, as a model judged them from crops.
+UNMARKED = {
+    *("airplane_053", "airplane_058", "airplane_066", "airplane_069", "bird_024", "bird_030", "bird_034"),
+    *("drone_093", "drone_096", "drone_102", "drone_120", "drone_132", "uav04"),
 }
 PEAKS = (3, 4, 5, 6, 9, 14, 20, 30)
 
 
-@cache
-def load(clip: Path) -> tuple[Array, Array]:
-    return np.array([frame.pixels for frame in grey_frames(clip)]), read_labels(clip)
+def clips_of(name: str) -> list[Path]:
+    folder, which = SETS[name]
+    return sorted(path.parent for path in (harness.data_folder() / folder).glob("*/labels.csv"))[which]
 
 
-def counts(clip: Path, change: int | str | None, options: dict[str, Any]) -> list[int]:
-    """Hits, targets, false detections and frames."""
-    frames, labels = load(clip)
-    ignored = labels[:0]
+def as_recorded(options: dict[str, Any], clip: Path) -> Tally:
+    return tally(sparsight.detect(frames_of(clip), threads=1, **options), clip)
+
+
+def changed(change: int | str, options: dict[str, Any], clip: Path) -> Tally:
+    """With added spots of a peak; or the part without the target, as it is or with a shutter."""
+    frames, labels = np.array([frame.pixels for frame in grey_frames(clip)]), read_table(clip / "labels.csv")
     if isinstance(change, int):
-        ignored, (frames, labels) = labels, with_spots(frames[:100], change, seed=int(clip.name[3:5]))
-    elif change:
-        frames, labels = part_without_target(frames, labels), ignored
+        own, (frames, labels) = labels, with_spots(frames[:100], change, seed=int(clip.name[3:5]))
+        rows = without_hits(rows_of(sparsight.detect(frames, threads=1, **options)), own)
+        rows = rows[~near_others(rows, clip)]
+    else:
+        frames, labels = part_without_target(frames, labels), labels[:0]
         frames = with_shutter(frames) if change == "shutter" else frames
-    rows = without_hits(rows_of(sparsight.detect(frames, threads=1, **options)), ignored)
+        rows = rows_of(sparsight.detect(frames, threads=1, **options))
     scores = sparsight.score_points(rows, labels, frames.shape)
-    return [scores.hits, scores.targets, scores.false_detections, scores.frames]
+    return Tally(scores.hits, scores.targets, scores.false_detections, scores.frames, False)
+
+
+def pd_and_false(tallies: list[Tally]) -> tuple[float, float]:
+    hits, targets, false, frames, _ = np.sum(tallies, axis=0)
+    return hits / max(targets, 1), false / frames
+
+
+def row_of(name: str, tallies: list[Tally]) -> list[object]:
+    marked = [each for each, clip in zip(tallies, clips_of(name), strict=True) if clip.name not in UNMARKED]
+    one = f"{sum(each.has_one_track for each in tallies)} of {len(tallies)}"
+    return [name, *pd_and_false(tallies), pd_and_false(marked)[1], one]
 
 
 def plot(path: Path, curves: dict[str, list[float]]) -> None:
@@ -80,26 +100,33 @@ def main() -> None:
     arguments = parser.parse_args()
     with ProcessPoolExecutor() as pool:
 
-        def measure(folder: str, change: int | str | None, options: dict[str, Any]) -> tuple[float | None, float]:
-            clips = sorted(path.parent for path in (harness.data_folder() / "infrared" / folder).glob("*/labels.csv"))
-            each = pool.map(counts, clips, [change] * len(clips), [options] * len(clips))
-            hits, targets, false, frames = np.sum(list(each), axis=0)
-            return hits / targets if targets else None, false / frames
+        def measure(name: str, options: dict[str, Any]) -> list[Tally]:
+            return list(pool.map(partial(as_recorded, options), clips_of(name)))
 
-        def table(runs: dict[str, dict[str, Any]], sets: list[str]) -> None:
-            def cell(name: str, options: dict[str, Any]) -> str:
-                return ", ".join(f"{value:.3f}" for value in measure(*SETS[name], options) if value is not None)
+        def on_hui(change: int | str, options: dict[str, Any]) -> tuple[float, float]:
+            return pd_and_false(list(pool.map(partial(changed, change, options), clips_of("hui"))))
 
-            rows = ([name, *(cell(each, options) for each in sets)] for name, options in runs.items())
-            harness.print_table(["Pd, false a frame", *sets], rows)
+        def cells(options: dict[str, Any], names: list[str]) -> list[str]:
+            pairs = [*(pd_and_false(measure(name, options)) for name in names), on_hui(9, options)]
+            return ["{:.3f}, {:.3f}".format(*pair) for pair in pairs]
 
-        table(PRESETS, list(SETS))
-        if arguments.parts:
-            table(PARTS, list(SETS)[:4])
+        header = ["Default", "Pd", "False a frame", "The same, where all movers are marked", "Clips with one track"]
+        harness.print_table(header, (row_of(name, measure(name, {})) for name in SETS))
+        bats = harness.data_folder() / "wild/crowds/bats"
+        share = points_in_boxes(sparsight.detect(frames_of(bats)), read_table(bats / "labels.csv"))
+        print(f"Labelled bats that lie in a reported box: {share:.3f}\n")
+        curves = {name: [on_hui(peak, options)[0] for peak in PEAKS] for name, options in PRESETS.items()}
+        harness.print_table(["Pd at a peak of", *map(str, PEAKS)], ([name, *pd] for name, pd in curves.items()))
+        harness.print_table(
+            ["False a frame", "no target", "no target, shutter"],
+            ([name, on_hui("empty", options)[1], on_hui("shutter", options)[1]] for name, options in PRESETS.items()),
+        )
         if arguments.plot:
-            curves = {name: [measure("hui", peak, options)[0] for peak in PEAKS] for name, options in PRESETS.items()}
-            harness.print_table(["Pd at a peak of", *map(str, PEAKS)], ([name, *pd] for name, pd in curves.items()))
             plot(arguments.plot, curves)
+        if arguments.parts:
+            names, runs = ["hui", "halmstad", "sky"], PARTS | PRESETS
+            rows = ([name, *cells(options, names)] for name, options in runs.items())
+            harness.print_table(["Pd, false a frame", *names, "spots"], rows)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from sparsight.numerics.bands import band_tensor
 
 
 def frames_of(clip):
-    return clip / "frames" if (clip / "frames").exists() else clip / "video.mp4"
+    return clip / "frames" if (clip / "frames").exists() else next(clip.glob("video.*"))
 
 
 def grey_frames(clip, start=0, stop=None):

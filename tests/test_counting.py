@@ -93,10 +93,10 @@ def test_twenty_separate_targets_are_counted_exactly():
     assert counts == {("line 1", "right"): 15, ("line 1", "left"): 5}
 
 
-@pytest.mark.parametrize(("speed", "options"), [(6, {}), (24, {"max_speed": 30})])
-def test_a_crowd(speed, options):
-    scene = emergence(100, 25, (200, 640 if options else 320), speed)
-    result = sparsight.detect(scene, **options)
+@pytest.mark.parametrize(("speed", "width"), [(6, 320), (24, 640)])
+def test_a_crowd(speed, width):
+    scene = emergence(100, 25, (200, width), speed)
+    result = sparsight.detect(scene)
     counts = result.count(lines=[(160, 0, 160, 199)]).counts
     assert counts["line 1", "right"] == pytest.approx(90, abs=3)
     assert counts["line 1", "left"] == pytest.approx(10, abs=1)

@@ -1,10 +1,21 @@
 #include "bindings/arrays.h"
 #include "sparsight/image/align.h"
-#include "sparsight/image/peaks.h"
+#include "sparsight/image/objects.h"
 #include "sparsight/image/quantile.h"
 #include "sparsight/image/resample.h"
 
 namespace sparsight::bindings {
+namespace {
+
+// A scale's response, noise and background.
+using Images = std::tuple<Dense<float>, Dense<float>, std::optional<Dense<float>>>;
+
+Scale scale_of(const Images& images, Index step) {
+  const auto& [response, noise, background] = images;
+  return {image_of(response), image_of(noise), background ? std::optional(image_of(*background)) : std::nullopt, step};
+}
+
+}  // namespace
 
 void bind_image(py::module_& module) {
   py::enum_<Motion>(module, "Motion", py::module_local())
@@ -30,14 +41,30 @@ void bind_image(py::module_& module) {
   module.def("noise_scale", [](const Dense<float>& response, const Dense<float>& noise) {
     return noise_scale(image_of(response), image_of(noise));
   });
-  module.def("find_peaks",
-             [](const Dense<float>& responses, const Dense<float>& noise, const std::optional<Dense<float>>& contexts,
-                const std::optional<Dense<float>>& added, float threshold) {
-               const PeakSearch search{planes_of(responses), image_of(noise),
-                                       contexts ? std::optional(planes_of(*contexts)) : std::nullopt,
-                                       added ? std::optional(image_of(*added)) : std::nullopt, threshold};
-               return to_numpy(without_gil([&] { return find_peaks(search); }));
-             });
+  module.attr("SUM_REACH") = kSumReach;
+  module.def("sum_along_velocities", [](const Dense<float>& responses, Index middle, const Dense<float>& noise) {
+    const auto planes = planes_of(responses);
+    Dense<float> result({planes.height, planes.width});
+    without_gil([&, sigmas = image_of(noise), out = writable_image_of(result)] {
+      sum_along_velocities(planes, middle, sigmas, out);
+    });
+    return result;
+  });
+  module.def("find_objects", [](const Dense<float>& remainder, const std::optional<Dense<float>>& held_out,
+                                const std::vector<Images>& scales, const std::optional<Images>& sums, float threshold) {
+    ObjectSearch search{image_of(remainder),
+                        held_out ? std::optional(image_of(*held_out)) : std::nullopt,
+                        {},
+                        sums ? std::optional(scale_of(*sums, 1)) : std::nullopt,
+                        threshold};
+    for (const Images& images : scales) search.scales.push_back(scale_of(images, Index(1) << search.scales.size()));
+    Dense<std::int32_t> labels({search.remainder.height, search.remainder.width});
+    const auto objects = without_gil([&, out = labels.mutable_data()] {
+      std::fill_n(out, search.remainder.size(), 0);
+      return find_objects(search, {out, search.remainder.height, search.remainder.width});
+    });
+    return py::make_tuple(to_numpy(objects), labels);
+  });
   module.def("align", [](const Dense<float>& points, const Dense<float>& image, Motion motion, const Homography& start,
                          int max_iterations) {
     const auto points_view = image_of(points), view = image_of(image);

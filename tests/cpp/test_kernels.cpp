@@ -10,7 +10,7 @@
 #include "sparsight/image/peaks.h"
 #include "sparsight/image/quantile.h"
 #include "sparsight/image/resample.h"
-#include "sparsight/track/tracker.h"
+#include "sparsight/track/judge.h"
 #include "sparsight/tree/prox.h"
 #include "sparsight/tree/slic.h"
 
@@ -39,7 +39,7 @@ void check_images(Index height, Index width) {
   weigh_evidence(colour, {zeros.data(), 3, height, width}, {ones.data(), 3, height, width}, {true, true},
                  {out.data(), height, width});
   CHECK(out.back() > 10 && out[0] == 0);
-  CHECK(find_peaks({{luma.data, 1, height, width}, {ones.data(), height, width}, {}, {}, 3}).size() == 1);
+  CHECK(find_peaks({luma, {ones.data(), height, width}, {}, 1}, 3).size() == 1);
   CHECK(std::abs(fit_coefficients({ones.data(), 1, height, width}, {ones.data(), height, width}).values[0] - 1) < 0.1f);
   CHECK(align({ones.data(), 5, size / 2}, luma, Motion::kHomography, kStill, 3).quality == 0);
 
@@ -64,51 +64,66 @@ void check_prox() {
   }
 }
 
-Candidate spot(double x, double y, double evidence, double strength) {
+Candidate spot(double x, double y, double strength) {
   Candidate candidate{};
   candidate.x = x;
   candidate.y = y;
   candidate.variance = 0.1;
-  candidate.evidence = evidence;
   candidate.strength = strength;
+  candidate.score = 5 * std::abs(strength);
+  candidate.area = 9;
+  candidate.width = candidate.height = 3;
   return candidate;
+}
+
+std::vector<Link> advance(Linker& linker, const std::vector<Candidate>& candidates) {
+  return linker.advance(candidates, std::vector<double>(candidates.size(), 14), {kStill, 1, 0});
 }
 
 void check_linker() {
   Linker linker({10, 5, 20, 40});
   std::size_t linked = 0;
   for (int step = 0; step < 60; ++step) {
-    const std::vector<Candidate> both{spot(2.0 * step, 10, 12, 5), spot(120 - 2.0 * step, 30, 12, -5)};
-    linked += linker.advance(step < 50 ? both : std::vector<Candidate>{}, kStill, 1, 0).size();
+    const std::vector<Candidate> both{spot(2.0 * step, 10, 5), spot(120 - 2.0 * step, 30, -5)};
+    linked += advance(linker, step < 50 ? both : std::vector<Candidate>{}).size();
   }
   CHECK(linked == 100 && linker.live_tracks().empty());
 }
 
 void check_clutter_does_not_capture_a_target() {
   Linker linker({10, 20, 22, 40});
-  for (int step = 0; step < 50; ++step) linker.advance({spot(8, 10, 14, 1)}, kStill, 1, 0);
+  for (int step = 0; step < 50; ++step) advance(linker, {spot(8, 10, 1)});
   std::size_t linked = 0;
   for (int step = 0; step < 20; ++step) {
-    for (const Link& link : linker.advance({spot(8 + 4.0 * step, 10, 14, 12)}, kStill, 1, 0)) linked += link.track == 1;
+    for (const Link& link : advance(linker, {spot(8 + 4.0 * step, 10, 12)})) linked += link.track == 1;
   }
   CHECK(linked == 20);
 }
 
-// The target moves 2 px a frame and the camera 1. It is hidden in three frames, and a still point is judged clutter.
+void check_a_track_outlives_a_jump() {
+  Linker linker({30, 20, 14, 40});
+  std::size_t linked = 0;
+  for (int step = 0; step < 40; ++step) {
+    for (const Link& link : advance(linker, {spot(step + 25 * (step >= 20), 10, 5)})) linked += link.track == 0;
+  }
+  CHECK(linked == 40);
+}
+
+// The target moves 2 px a frame and the camera 1. It is hidden in three frames, and a still point is set aside.
 void check_tracker() {
-  Tracker tracker({10, 5, 20, 40}, 0);
-  const auto travels = [](const std::vector<PastPoint>& past) { return past.back().travel_x > 10; };
+  Tracker tracker({{10, 5, 20, 40}, 0, 640, 480, {}});
   int released = 0;
   const auto release = [&] {
-    const auto points = tracker.release(travels);
-    CHECK(points.size() == 1 && points[0].track == 1 && std::abs(points[0].x - 3 * released) < 1e-9);
-    CHECK((points[0].index < 0) == (released >= 20 && released < 23));
+    const auto points = tracker.release(TargetJudge{1, 640, 480});
+    CHECK(points.size() == 2 && points[0].track == 0 && Reason(points[0].reason) == Reason::kDoesNotMove);
+    CHECK(points[1].track == 1 && std::abs(points[1].x - 3 * released) < 1e-9 && points[1].confidence > 0.5);
+    CHECK((points[1].index < 0) == (released >= 20 && released < 23));
     ++released;
   };
   for (int frame = 0; frame < 200; ++frame) {
-    std::vector<Candidate> both{spot(frame, 50, 12, 5), spot(3.0 * frame, 10, 12, 5)};
+    std::vector<Candidate> both{spot(frame, 150, 5), spot(3.0 * frame, 10, 5)};
     both.resize(frame >= 20 && frame < 23 ? 1 : 2);
-    tracker.push(frame, both, {1, 0, 1, 0, 1, 0, 0, 0, 1}, 0);
+    tracker.push(frame, both, {1, 0, 1, 0, 1, 0, 0, 0, 1}, 0, false);
     if (tracker.is_due()) release();
   }
   CHECK(released == 160);
@@ -122,5 +137,6 @@ int main() {
   check_prox();
   check_linker();
   check_clutter_does_not_capture_a_target();
+  check_a_track_outlives_a_jump();
   check_tracker();
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sparsight/linalg/matrix.h"
+#include "sparsight/middle.h"
 #include "sparsight/require.h"
 
 namespace sparsight {
@@ -27,9 +28,7 @@ float median_inside(const Values& values, const Values& inside) {
   for (Index i = 0; i < values.size(); i += 1 + values.size() / 256) {
     if (inside[i] > 0) sample.push_back(values[i]);
   }
-  if (sample.empty()) return 0;
-  std::nth_element(sample.begin(), sample.begin() + sample.size() / 2, sample.end());
-  return sample[sample.size() / 2];
+  return middle(std::move(sample));
 }
 
 class Aligner {

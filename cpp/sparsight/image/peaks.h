@@ -1,26 +1,41 @@
-// The spots in band-passed images: their extremes of either sign, and how well each stands out.
+// The spots in a band-passed image: its extremes of either sign, and how well each stands out.
 #pragma once
 
 #include <optional>
 #include <vector>
 
 #include "sparsight/image/image.h"
-#include "sparsight/track/candidate.h"
 
 namespace sparsight {
 
-struct PeakSearch {
-  PlanesView<const float> responses;  // NaN where there is no data.
+// One size of spot. Its pixels are `step` of the frame's apart.
+struct Scale {
+  ImageView<const float> response;  // NaN where there is no data.
   ImageView<const float> noise;
-  std::optional<PlanesView<const float>> contexts;  // Where the surroundings are judged, if not in the responses.
-  std::optional<ImageView<const float>> added;      // To each response, first.
-  float threshold;                                  // On the score.
+  std::optional<ImageView<const float>> background;  // Through the same filter.
+  Index step;
 };
 
-// Image by image, and row by row. `frame` is the position in the stack, and `area` the pixels above half the strength.
-std::vector<Candidate> find_peaks(const PeakSearch& search);
+struct Peak {
+  float x, y;       // In the frame's pixels.
+  float amplitude;  // Signed.
+  float score;      // In units of the noise, less what the background or a ridge through it explains.
+  float displaced;  // The share that the background explains.
+  Index step;
+};
+
+// Those whose score passes the threshold, row by row.
+std::vector<Peak> find_peaks(const Scale& scale, float threshold);
 
 // The factor on `noise` in this image: above 1 if it is noisy throughout, as a key frame or a blurred one is.
 float noise_scale(ImageView<const float> response, ImageView<const float> noise);
+
+constexpr Index kSumReach = 7;  // Frames on either side.
+
+// Sums fifteen frames along every velocity up to 0.4 px a frame, and gives the best sum, scaled to unit noise.
+// Each frame counts in units of the noise and is clipped, so that one bright speck is not spread over its neighbours.
+// Frames that lie beyond the stack are left out.
+void sum_along_velocities(PlanesView<const float> responses, Index middle, ImageView<const float> noise,
+                          ImageView<float> result);
 
 }  // namespace sparsight

@@ -5,17 +5,20 @@
 
 namespace sparsight {
 
+constexpr float kClearScore = 6;  // From here up, a peak's outline shows above the noise.
+
 struct Candidate {
   std::int64_t frame;
   double x, y;
   double variance;  // Of its position.
-  double evidence;  // Minus the log of the density, per square pixel, of clutter that is as strong.
   double strength;  // Signed. It should change little along a track.
-  // The linker reads none of the rest.
-  double score;      // In units of the noise, less whatever a ridge through the spot explains.
-  double isolation;  // The strength over the largest in the surroundings, at most 1.
-  double ridge;      // How high the image stays at the spot's foot, over the strength.
-  double area, width, height;
+  double score;     // In units of the noise, less what the background or a ridge through it explains.
+  // The tracker reads none of the rest.
+  double displaced;                       // The share of it that a shift or a relighting of the background explains.
+  double beside_x, beside_y;              // The way to something stronger that it touches. Zero if there is none.
+  bool is_clipped;                        // It touches the edge of what was seen, so its centre is in doubt.
+  double core_area;                       // The pixels above half its peak.
+  double area, left, top, width, height;  // Of its outline. The box is relative to x and y.
 };
 
 }  // namespace sparsight

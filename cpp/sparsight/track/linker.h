@@ -1,11 +1,13 @@
 // Links candidate points into tracks, summing their evidence along paths before any threshold.
 //
 // Confirmed tracks choose first, the likeliest pairs before the others. Every point that is left starts new paths and
-// extends the best old path that reaches it. A path's score is its log likelihood ratio against clutter, and it becomes
-// a track when that is high enough.
+// extends the best old paths that reach it. A path's score is its log likelihood ratio against clutter. When that is
+// high enough it becomes a track, which is then followed backwards to its start. If a like track was lost just
+// before that, it is the same one after a jump.
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <vector>
 
@@ -25,48 +27,67 @@ struct LinkerOptions {
 // Point `index` of step `step` belongs to `track`.
 struct Link {
   std::int64_t track, step, index;
+  double fit;  // The log density of its place and strength, given the points before. 0 for the first.
 };
 
 class Linker {
  public:
   explicit Linker(const LinkerOptions& options);
 
-  // `camera` maps the last step's pixels to these, `frames` have passed since, and `slack` is the doubt about the
-  // camera. The links of one track come in order, those of a new track from its start.
-  std::vector<Link> advance(const std::vector<Candidate>& candidates, const std::array<double, 9>& camera,
-                            double frames, double slack);
+  // `rarities` are minus the logs of the density, per square pixel, of clutter like each candidate. The links of one
+  // track come in order, those of a new track from its start.
+  std::vector<Link> advance(const std::vector<Candidate>& candidates, const std::vector<double>& rarities,
+                            const Interval& interval);
 
   std::vector<std::int64_t> live_tracks() const;
 
+  // The candidates so far belong to another view. Only a track that goes on in its place outlives that, as after
+  // a shutter.
+  void start_afresh();
+
  private:
+  struct Step {
+    std::vector<Candidate> candidates;
+    std::vector<double> rarities;
+    std::vector<Index> by_column;  // The candidates in order of x.
+    std::vector<char> taken;
+    Interval interval;
+    double widest = 0;  // The largest variance.
+  };
   struct Node {
     Index step, index, length;
-    double strength;
     std::shared_ptr<const Node> before;
-    std::shared_ptr<bool> taken;  // Shared by every path through this point.
   };
   struct Path {
     MotionFilter motion;
-    double score, strength;
+    double score, strength, rarity;
     Index misses = 0;
-    std::shared_ptr<const Node> last;  // Tracks need none.
+    std::shared_ptr<const Node> last = nullptr;  // Tracks need none.
     std::int64_t track = -1;
 
-    void add(const Candidate& candidate, double gain);
+    void wait(const Interval& interval);
+    double likeness(double strength) const;
+    double fit(const Candidate& candidate) const;
+    void add(const Step& step, Index index, double gain);
   };
   struct Pairing {
     double gain;
-    std::size_t path, candidate;
+    Index path, candidate;
   };
 
-  std::vector<Pairing> pairings(const std::vector<Path>& paths, const std::vector<Candidate>& candidates) const;
-  std::vector<bool> extend_tracks(const std::vector<Candidate>& candidates, std::vector<Link>& links);
-  void extend_paths(const std::vector<Candidate>& candidates, const std::vector<bool>& used);
+  Step& step_at(Index step) { return steps_[steps_.size() - 1 - (step_ - step)]; }
+  Path begun(const Step& step, Index index, double speed) const;
+  void add_pairings(const Path& path, Index number, const Step& step, std::vector<Pairing>& pairs) const;
+  std::vector<Pairing> pairings(const std::vector<Path>& paths) const;
+  void extend_tracks(std::vector<Link>& links);
+  void extend_paths();
   void confirm_paths(std::vector<Link>& links);
+  std::vector<Link> trace_back(const Path& path);
+  Path* lost_before(const Path& path, Index first_step);
 
   LinkerOptions options_;
   std::vector<Path> tracks_, paths_;
-  std::vector<std::size_t> by_column_;  // The candidates in order of x.
+  std::deque<Step> steps_;
   Index step_ = -1;
   std::int64_t next_track_ = 0;
 };

@@ -11,7 +11,7 @@ from sparsight.counting.answers import Answers, Crossing, Event, Total
 from sparsight.counting.query import Query
 from sparsight.counting.tracks import Track
 from sparsight.detection.options import DetectOptions
-from sparsight.detection.results import Detection, FrameDetections
+from sparsight.detection.results import Detection, FrameDetections, SetAside
 from sparsight.evaluation.comparison import Comparison
 from sparsight.evaluation.evaluate import evaluate
 from sparsight.evaluation.masks import MaskScores, score_masks
@@ -67,6 +67,7 @@ __all__ = [
     "RunRecord",
     "SegmentOptions",
     "SegmentationResult",
+    "SetAside",
     "SuperpixelTree",
     "TargetScorer",
     "TargetScores",

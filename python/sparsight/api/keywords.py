@@ -20,11 +20,10 @@ class RunKeywords(TypedDict, total=False):
 
 class LinkKeywords(TypedDict, total=False):
     sensitivity: float
-    max_speed: float
+    max_speed: float | None
 
 
 class CandidateKeywords(RunKeywords, total=False):
-    sensitivity: float
     polarity: str
     motion: str
     sift_every: int
@@ -37,6 +36,7 @@ class CandidateKeywords(RunKeywords, total=False):
     time_sums: bool
     imprints: bool
     large_spots: bool
+    displaced: bool
 
 
 class DetectKeywords(CandidateKeywords, LinkKeywords, total=False):
@@ -71,7 +71,7 @@ class FitKeywords(RunKeywords, _SharedByFitAndMask, total=False):
 class SegmentKeywords(FitKeywords, SubtractorKeywords, total=False):
     method: str
     span: int
-    max_speed: float
+    max_speed: float | None
 
 
 class CountKeywords(QueryKeywords, total=False):

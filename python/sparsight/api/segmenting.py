@@ -22,8 +22,9 @@ from sparsight.runs.segmentation import FitPlan, Model, SegmentPlan
 from sparsight.runs.stream import Progress, ResultStream
 from sparsight.segmentation.model import BackgroundModel
 from sparsight.segmentation.objects import TrackObjects
-from sparsight.segmentation.options import ObjectOptions, SegmentOptions
+from sparsight.segmentation.options import SegmentOptions
 from sparsight.segmentation.results import ForegroundObject, FrameSegmentation
+from sparsight.tracking.options import TrackOptions
 
 
 @takes(SegmentKeywords, *SEGMENT)
@@ -136,13 +137,13 @@ class Tracked(NamedTuple):
 
 
 def track_objects(
-    masks: Iterable[FrameSegmentation | tuple[Frame, Mask]], max_speed: float = ObjectOptions.max_speed
+    masks: Iterable[FrameSegmentation | tuple[Frame, Mask]], max_speed: float | None = None
 ) -> Iterator[Tracked]:
     """Gives the parts of masks identities. Each frame comes out 40 frames after it goes in.
 
     Args:
         masks: The results of `segment_stream`, whose poses take the camera's shake out, or pairs of a frame and a mask.
-        max_speed: In pixels a frame.
+        max_speed: In pixels a frame. By default a tenth of the frame's width, and at least 30.
 
     Returns:
         An iterator of each `frame`, its `mask` and its `objects`.
@@ -153,6 +154,6 @@ def track_objects(
         else FrameSegmentation(each[0], np.array(each[1], bool), UNREGISTERED, None, np.asarray)
         for each in masks
     )
-    for each in Pipeline([TrackObjects(ObjectOptions(max_speed=max_speed), Workshop())]).run(results):
+    for each in Pipeline([TrackObjects(TrackOptions(max_speed=max_speed), Workshop())]).run(results):
         yield Tracked(each.frame, each.mask, each.objects())
     results.raise_failure()

@@ -41,8 +41,9 @@ class Options:
             elif about.most is not None:
                 is_valid = isinstance(value, Real) and 0 < float(value) <= about.most
                 require(is_valid, f"{name} must be above 0 and at most {about.most:,}, not {value!r}")
-            if isinstance(each.default, int | float):  # NumPy's numbers would not go into run.json.
-                object.__setattr__(self, name, type(each.default)(value))
+            if about.most or isinstance(each.default, int | float):  # NumPy's numbers would not go into run.json.
+                kind: Any = float if about.most else type(each.default)
+                object.__setattr__(self, name, kind(value))
 
     def idle(self) -> set[str]:
         """The options that the values of the others leave with nothing to do."""
@@ -109,6 +110,8 @@ def _parsed(text: str, default: object, name: str) -> object:
             return _TRUTH_VALUES[text.casefold()]
         if isinstance(default, tuple):
             return tuple(int(part) for part in text.replace("+", ",").split(","))
+        if default is None:
+            return float(text)
         return type(default)(text) if isinstance(default, int | float) else text
     except (KeyError, ValueError):
         raise InputError(f"{name} cannot be {text!r}; its default is {default}") from None

@@ -15,7 +15,7 @@ from sparsight.io.frame_table import FrameRow
 from sparsight.motion.geometry import rigid_part
 from sparsight.tracking.tracker import NO_TRACK
 
-_COLUMNS = "frame", "track", "x", "y", "area", "score", "bridged", "left", "top", "width", "height"
+_COLUMNS = "frame", "track", "x", "y", "area", "score", "bridged", "left", "top", "width", "height", "confidence"
 _ROW = np.dtype([(name, np.int64 if name in ("frame", "track") else np.float64) for name in _COLUMNS])
 
 
@@ -65,7 +65,7 @@ def next_to_ground(to_ground: Floats, from_previous: Floats, shape: tuple[int, .
 
 def rows_from(records: Iterable[Any]) -> Array:
     """From detections or objects."""
-    return np.array([tuple(getattr(record, name, np.nan) for name in _COLUMNS) for record in records], _ROW)
+    return np.array([tuple(getattr(record, name, None) for name in _COLUMNS) for record in records], _ROW)
 
 
 def read_rows(path: Path) -> Array:
@@ -76,7 +76,7 @@ def read_rows(path: Path) -> Array:
         places = [header.index(name) if name in header else None for name in _COLUMNS]
         try:
             return np.fromiter(
-                (tuple(np.nan if at is None else float(row[at]) for at in places) for row in reader), _ROW
+                (tuple(np.nan if at is None else float(row[at] or "nan") for at in places) for row in reader), _ROW
             )
         except (ValueError, IndexError):
             raise InputError(f"{path} has been changed since Sparsight wrote it; run the job again") from None

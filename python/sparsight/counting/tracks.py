@@ -28,6 +28,7 @@ class Track(NamedTuple):
         first_y: The same.
         last_x: Where it ends, in that frame.
         last_y: The same.
+        confidence: From 0 to 1, for a track of `detect`. The default reports from 0.5 up.
     """
 
     track: int
@@ -44,6 +45,7 @@ class Track(NamedTuple):
     first_y: float
     last_x: float
     last_y: float
+    confidence: float | None
 
 
 def describe(rows: Array, seen: Observations) -> Track:
@@ -60,7 +62,11 @@ def describe(rows: Array, seen: Observations) -> Track:
         _length(seen.on_ground(rows)) / max(last - first, 1),
         float(real["score"].mean()) if np.isfinite(real["score"]).any() else None,
         float(np.median(rows["area"])),
-        *(float(rows[axis][at]) for at in (0, -1) for axis in "xy"),
+        float(rows["x"][0]),
+        float(rows["y"][0]),
+        float(rows["x"][-1]),
+        float(rows["y"][-1]),
+        float(rows["confidence"].max()) if np.isfinite(rows["confidence"]).all() else None,
     )
 
 

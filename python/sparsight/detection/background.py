@@ -11,19 +11,25 @@ from sparsight.base.arrays import Array, Floats
 from sparsight.base.pixels import quantum_of, sample_values
 from sparsight.base.stage import Stage, Workshop
 from sparsight.base.store import Stack
-from sparsight.detection.options import SensorOptions, TensorOptions
+from sparsight.detection.lone import without_lingerers, without_lone_objects
+from sparsight.detection.noise import NEAR, WIDE, plausible, reach_of
+from sparsight.detection.options import LoneOptions, TensorOptions
+from sparsight.detection.scales import filter_background, wide_median
 from sparsight.motion.canvas import Canvas, Placement
 from sparsight.motion.geometry import resample, warp
+from sparsight.motion.overlay import find_overlay
 from sparsight.motion.sensor import MAD_TO_SIGMA, Pattern, find_pattern
 from sparsight.numerics.bands import for_each_band
-from sparsight.numerics.over_time import temporal_median
+from sparsight.numerics.over_time import temporal_median, temporal_quantiles
 from sparsight.numerics.rpca import tensor_rpca
 
 _LEAST_SAMPLES = 3
+_EXTREMES = 0.05, 0.95  # The shares of the samples at which the ground may still show under a target.
 _EDGE = 0.5  # The outermost pixels of a sensor are unlike the others, and cannot be interpolated well.
 _FINEST_QUANTUM = 1e-4  # Of the range, for data with no steps of its own.
 _LEAST_SIGMA = 0.5  # Quanta.
-_SPOT_SIGMAS, _CLIP_SIGMAS = 5, 5
+_SPOT_SIGMAS = 5
+_SWAY = 1.5  # How far the smoothed remainder may pass the structure that sways.
 _THRESHOLD = 0.7  # Of the largest singular value that noise alone would have.
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -35,6 +41,7 @@ class Remainder(NamedTuple):
     values: Stack  # (frames, rows, columns), 0 where nothing is known.
     seen: Stack  # The same, as 0 or 1 in bytes.
     base: Floats  # The median that was taken off.
+    held_out: Floats  # The lone objects that it lacks, and that the values therefore hold.
     quantum: float
     sigma: float  # The usual noise.
 
@@ -48,6 +55,7 @@ class _Aligner:
         self._level = float(np.partition(values, len(values) // 2)[len(values) // 2])
         self.quantum = max(quantum_of(values), _FINEST_QUANTUM * float(np.ptp(np.percentile(values, [0.1, 99.9]))))
         self.pattern: Pattern | None = None
+        self._drawn = None if canvas.is_still else find_overlay(canvas)
 
     def in_quanta(self, pixels: Array) -> Floats:
         image: Floats = core.to_planes(pixels, 1, 1 / self.quantum, self._level)[0]
@@ -59,6 +67,8 @@ class _Aligner:
         if not self.canvas.is_still:
             if self.pattern:
                 self.pattern.remove_from(image)
+            if self._drawn is not None:
+                image[self._drawn] = np.nan
             image = resample(image, to_frame, self.canvas.shape, _EDGE)
         if frame.missing is not None:
             image[warp(frame.missing.view(np.uint8), to_frame, image.shape, interpolation=cv2.INTER_NEAREST) > 0] = (
@@ -70,14 +80,15 @@ class _Aligner:
 
 
 class SubtractMedian(Stage[Canvas, Remainder]):
-    name, reads = "align", (SensorOptions,)
+    name, reads = "align", (LoneOptions,)
 
-    def __init__(self, options: SensorOptions, shop: Workshop) -> None:
+    def __init__(self, options: LoneOptions, shop: Workshop) -> None:
         self._options, self._shop = options, shop
 
     def push(self, item: Canvas) -> Iterable[Remainder]:
         aligner, shop, shape = _Aligner(item), self._shop, (len(item.members), *item.shape)
-        base = self._median(aligner)
+        median = self._median(aligner)
+        base = without_lone_objects(median) if self._options.imprints else median
         values, seen = shop.store.stack(shape), shop.store.stack(shape, np.uint8)
 
         def subtract(t: int) -> None:
@@ -97,15 +108,14 @@ class SubtractMedian(Stage[Canvas, Remainder]):
         )
         sigma = max(1.25 * float(sizes.clip(0, 4 * sizes.mean()).mean()) if sizes.size else 0, _LEAST_SIGMA)
         shop.workers.run(unstripe, range(len(values) * self._options.stripes))
-        return [Remainder(item, values, seen, base, aligner.quantum, sigma)]
+        return [Remainder(item, values, seen, base, np.nan_to_num(median - base), aligner.quantum, sigma)]
 
     def _median(self, aligner: _Aligner) -> Floats:
         canvas, shop = aligner.canvas, self._shop
         stack = shop.store.stack((len(canvas.samples), *canvas.shape))
 
-        def median_of(image: Callable[[int], Floats], least: int) -> Floats:
-            shop.fill(stack, image)
-            return temporal_median(stack, least, shop.workers)
+        def quantiles_of(image: Callable[[int], Floats], least: int, *shares: float) -> Floats:
+            return temporal_quantiles(shop.fill(stack, image), [0.5, *shares], least, shop.workers)
 
         def relit(t: int) -> Floats:
             core.match_light(image := stack[t], rough)
@@ -117,13 +127,17 @@ class SubtractMedian(Stage[Canvas, Remainder]):
             core.match_light(image, expected)
             return np.asarray(image - expected)
 
-        rough = median_of(lambda t: aligner.align(canvas.samples[t], None), 1)
-        base = median_of(relit, _LEAST_SAMPLES)
-        if canvas.is_still or not self._options.fixed_pattern:
-            return base
-        remainders = shop.fill(shop.store.stack((len(stack), *canvas.samples[0].shot.shape)), on_sensor)
-        aligner.pattern = find_pattern(remainders, shop.workers)
-        return median_of(lambda t: aligner.align(canvas.samples[t], base), _LEAST_SAMPLES)
+        [rough] = quantiles_of(lambda t: aligner.align(canvas.samples[t], None), 1)
+        base, *extremes = quantiles_of(relit, _LEAST_SAMPLES, *_EXTREMES)
+        if self._options.fixed_pattern and not canvas.is_still:
+            remainders = shop.fill(shop.store.stack((len(stack), *canvas.samples[0].shot.shape)), on_sensor)
+            pattern = aligner.pattern = find_pattern(remainders, shop.workers)
+            if self._options.imprints:  # A target that the camera holds in place would be part of it.
+                aligner.pattern = pattern._replace(offsets=without_lone_objects(pattern.offsets))
+            base, *extremes = quantiles_of(lambda t: aligner.align(canvas.samples[t], base), _LEAST_SAMPLES, *_EXTREMES)
+        for extreme in extremes * self._options.imprints:
+            base = without_lingerers(base, extreme)
+        return np.asarray(base)
 
 
 class SubtractLowRank(Stage[Remainder, Remainder]):
@@ -138,10 +152,10 @@ class SubtractLowRank(Stage[Remainder, Remainder]):
         values, sigma, shop = item.values, item.sigma, self._shop
         few, tamed = values[:: 1 + len(values) // 24], shop.store.stack(values.shape)
         sizes = cv2.medianBlur(temporal_median(few, 1, shop.workers, magnitudes=True), 5)
-        limit = _CLIP_SIGMAS * np.maximum(MAD_TO_SIGMA * sizes, sigma)
+        structure = filter_background(item.base)[0]
+        limit = _SPOT_SIGMAS * np.maximum(MAD_TO_SIGMA * plausible(sizes, structure, 1), sigma)
         smoothed, lowest = shop.fill(tamed[: len(few)], lambda t: _smoothed(few[t])), -limit
-        smooth = temporal_median(smoothed, 1, shop.workers, magnitudes=True)
-        spot_limit = _SPOT_SIGMAS * MAD_TO_SIGMA * wide_median(np.maximum(smooth, sigma / 5))
+        spot_limit = _spot_limit(temporal_median(smoothed, 1, shop.workers, magnitudes=True), structure, sigma)
 
         def tame(t: int) -> Array:
             # A slow target is of low rank too. So whatever is plainly a spot is kept from the solver, as if missing.
@@ -149,7 +163,7 @@ class SubtractLowRank(Stage[Remainder, Remainder]):
             is_spot = np.abs(image, out=image) > spot_limit
             np.minimum(np.maximum(whole, lowest, out=image), limit, out=image)
             np.copyto(image, 0, where=cv2.dilate(is_spot.view(np.uint8), _NEIGHBOURS).view(bool))
-            return image
+            return np.asarray(image)
 
         def solve(x: Floats, rows: slice, own: slice) -> None:
             threshold = _THRESHOLD * sigma * x.shape[2] ** 0.5 * (x.shape[0] ** 0.5 + x.shape[1] ** 0.5)
@@ -163,10 +177,12 @@ class SubtractLowRank(Stage[Remainder, Remainder]):
         return [item]
 
 
+def _spot_limit(sizes: Floats, structure: Floats, sigma: float) -> Array:
+    """From the usual `sizes` of the smoothed remainder. A large object raises those over a wide area."""
+    measured = _SPOT_SIGMAS * MAD_TO_SIGMA * wide_median(np.fmax(sizes, sigma / _SPOT_SIGMAS), NEAR)
+    limit = plausible(measured, structure, _SWAY)
+    return np.asarray(np.minimum(limit, np.maximum(2 * wide_median(limit, NEAR * WIDE), _SWAY * reach_of(structure))))
+
+
 def _smoothed(image: Floats) -> Array:
     return cv2.GaussianBlur(image, (5, 5), 1)
-
-
-def wide_median(image: Floats) -> Array:
-    """Over about 15 x 15 pixels, which no target's trail fills."""
-    return cv2.resize(cv2.medianBlur(np.ascontiguousarray(_smoothed(image)[::3, ::3]), 5), image.shape[::-1])

@@ -1,9 +1,8 @@
-"""Each frame's candidate spots."""
+"""Each frame's candidates: one for each object, whatever its size."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import partial
-from itertools import chain
-from typing import Any, NamedTuple
+import math
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,166 +10,127 @@ import numpy as np
 from sparsight._native import core
 from sparsight.base.arrays import Array, Floats
 from sparsight.base.stage import Stage, Workshop
+from sparsight.base.store import Stack
 from sparsight.detection.background import Remainder
+from sparsight.detection.noise import measure_noise, measure_sum_noise, two_sided_share
 from sparsight.detection.options import SpotOptions
-from sparsight.detection.scores import Channel, Channels, filter_spots
-from sparsight.motion.canvas import Placement
+from sparsight.detection.scales import filter_background, filter_scales, scale_shapes
 from sparsight.motion.geometry import resample, transform_points, warp
 from sparsight.motion.shots import Shot
 
 Images = dict[str, Array]
 
-NOISE_SCORE = 3.0  # What noise alone often reaches.
-_THRESHOLDS = {"fine": NOISE_SCORE, "summed": 3.3, "large": 4.5, "whole": 6.0}
-_SAME_SPOT = 2.5  # Pixels.
-_LONE_RIDGE, _PART_SHARES = 0.25, (0.15, 0.9)
-_CLEAR_SCORE = 8  # A spot this strong is never dropped for being one of too many, nor replaced by its time sum.
+_NOISE_SCORE = 3.0  # What noise alone often reaches. Every peak above it is a candidate.
 _PIXELS_A_CANDIDATE = 800
-_TASK_PIXELS = 1_000_000
-_LARGE_AMPLITUDE = 0.85  # A spot is large if the large filter's response is this share of the fine one's.
 
 
 class Spotted(NamedTuple):
     shot: Shot
     candidates: Array  # In the frame's coordinates.
     is_still: bool  # The camera is, so that its pose is only noise.
-    images: Callable[[], Images] = dict
+    images: Callable[[], Images] = dict  # Those asked for. For a mask, "outlines": rows of candidate and flat index.
 
 
-class FindSpots(Stage[Remainder, Spotted]):
+class _Scale(NamedTuple):
+    responses: Stack  # NaN where nothing is known.
+    noise: Floats
+    background: Floats
+
+
+class FindObjects(Stage[Remainder, Spotted]):
     name, reads = "score", (SpotOptions,)
 
     def __init__(self, options: SpotOptions, images: Collection[str], shop: Workshop) -> None:
         self._options, self._images, self._shop = options, set(images), shop
 
     def push(self, item: Remainder) -> Iterator[Spotted]:
-        members, shop = item.canvas.members, self._shop
-        # Made first, as the filters overwrite the remainder.
-        separated = self._keep(lambda t: _separated(item, t), {"target", "background"}, len(members))
-        channels = filter_spots(item, self._options, shop)
-        scored = self._keep(lambda t: {"scores": _score_map(channels, t, members[t])}, {"scores"}, len(members))
-        to_frames, step = [each.to_frame for each in members], 1 + _TASK_PIXELS // channels.fine.noise.size
-        groups = [slice(first, first + step) for first in range(0, len(members), step)]
-        found = shop.workers.map(
-            lambda at: _candidates_in(channels.of_frames(at), to_frames[at], self._options), groups
-        )
-        for (shot, _), spots, *images in zip(members, chain.from_iterable(found), separated, scored, strict=True):
-            spots["frame"] = shot.blanks[0].index
-            yield Spotted(shot, spots, item.canvas.is_still, partial(_joined, *images))
+        scales, frames = self._measure(item), range(len(item.values))
+        sum_noise = None
+        if self._options.time_sums:
+            few = frames[:: 1 + len(frames) // 12]
+            sums = self._shop.fill(
+                self._shop.store.stack((len(few), *item.canvas.shape)), lambda at: _summed(scales[0], few[at])
+            )
+            sum_noise = measure_sum_noise(sums, self._shop.workers)
+        found = self._shop.workers.map(lambda t: self._search(item, scales, sum_noise, t), iter(frames))
+        for (shot, _), (candidates, images) in zip(item.canvas.members, found, strict=True):
+            kept = self._shop.store.keep(images, sum(each.nbytes for each in images.values()))
+            yield Spotted(shot, candidates, item.canvas.is_still, kept if images else dict)
 
-    def _keep(self, make: Callable[[int], Images], names: set[str], count: int) -> list[Callable[[], Images]]:
-        if not (names := names & self._images):
-            return [dict] * count
-        made = ({name: each[name] for name in names} for each in self._shop.workers.map(make, iter(range(count))))
-        return [self._shop.store.keep(each, sum(image.nbytes for image in each.values())) for each in made]
+    def _measure(self, remainder: Remainder) -> list[_Scale]:
+        shop, (count, *shape) = self._shop, remainder.values.shape
+        shapes = scale_shapes(tuple(shape))[: None if self._options.large_spots else 1]
+        stacks = [shop.store.stack((count, *each)) for each in shapes]
 
-
-def _joined(first: Callable[[], Images], second: Callable[[], Images]) -> Images:
-    return first() | second()
-
-
-def _separated(remainder: Remainder, t: int) -> Images:
-    shot, to_frame = remainder.canvas.members[t]
-    to_canvas = np.linalg.inv(to_frame)
-    target = np.nan_to_num(resample(remainder.values[t], to_canvas, shot.shape, -0.5)) * np.float32(remainder.quantum)
-    known = warp(remainder.seen[t], to_canvas, shot.shape, interpolation=cv2.INTER_NEAREST, outside=0)
-    return {"target": target, "background": np.where(known, shot.load().pixels - target, np.float32("nan"))}
-
-
-def _candidates_in(channels: Channels, to_frames: Sequence[Floats], options: SpotOptions) -> list[Array]:
-    def peaks(kind: str, channel: Channel, context: Any = None, added: Any = None) -> Array:
-        # A higher sensitivity weighs the candidates more. More of them would only be more noise to link.
-        threshold = _THRESHOLDS[kind] / min(options.sensitivity, 1.2)
-        return _as_spots(
-            core.find_peaks(np.asarray(channel.responses), channel.noise, context, added, threshold), channel.pixel
+        # The filters ring round what is held out, and that would hide whatever passes by.
+        sides = zip(filter_scales(remainder.held_out), filter_scales(remainder.held_out, spot=False), strict=True)
+        held, rings = zip(
+            *((np.where(own * sign > 0, own, 0), np.where(own * sign > 0, 0, own)) for own, sign in sides), strict=True
         )
 
-    fine, large, summed, imprint = channels
-    spots = peaks("fine", fine)
-    if summed:
-        spots = _with_time_sums(spots, peaks("summed", summed, context=fine.responses), fine)
-    if imprint:
-        whole = fine._replace(noise=imprint.noise)
-        spots = _with_imprints(spots, peaks("whole", whole, added=imprint.responses))
-    if large:
-        spots = _with_large_spots(spots, peaks("large", large))
-    if options.polarity != "both":
-        spots = spots[(spots["strength"] > 0) == (options.polarity == "bright")]
-    # Real clutter has heavier tails than noise, so evidence grows with the score and not with its square.
-    spots["evidence"] = np.minimum(4 + 2 * (spots["score"] * options.sensitivity - NOISE_SCORE), 14)
-    spots = spots[np.lexsort((-spots["score"], spots["frame"]))]
-    by_frame = np.split(spots, np.searchsorted(spots["frame"], np.arange(1, len(to_frames))))
-    most = fine.noise.size // _PIXELS_A_CANDIDATE + 10
-    return [_strongest(each, most, to_frame) for each, to_frame in zip(by_frame, to_frames, strict=True)]
+        def filter_frame(t: int) -> None:
+            unseen = remainder.seen[t] == 0
+            for level, response in enumerate(filter_scales(remainder.values[t])[: len(stacks)]):
+                response -= rings[level]
+                np.copyto(response, np.nan, where=unseen[:: 2**level, :: 2**level])
+                stacks[level][t] = response
+
+        shop.workers.run(filter_frame, range(count))
+        share = two_sided_share(remainder.values, shop.workers)
+        pairs = zip(stacks, filter_background(remainder.base), held, strict=False)
+        return [
+            _Scale(stack, measure_noise(stack, base, held, share, shop.workers), base) for stack, base, held in pairs
+        ]
+
+    def _search(self, item: Remainder, scales: list[_Scale], sum_noise: Floats | None, t: int) -> tuple[Array, Images]:
+        (shot, to_frame), polarity, values = item.canvas.members[t], self._options.polarity, item.values[t]
+        own = [(each.responses[t], each.noise, each.background if self._options.displaced else None) for each in scales]
+        sums = None if sum_noise is None else (_summed(scales[0], t), sum_noise, None)
+        found, labels = core.find_objects(values, item.held_out, own, sums, _NOISE_SCORE)
+        found["frame"] = shot.blanks[0].index
+        found["x"], found["y"] = transform_points(to_frame, np.column_stack([found["x"], found["y"]])).T
+        # More of the faint ones would only be more noise to link.
+        rank = np.argsort(np.argsort(-found["score"], kind="stable"))
+        is_wanted = (
+            rank
+            < np.count_nonzero(found["score"] >= core.CLEAR_SCORE) + math.prod(shot.shape) // _PIXELS_A_CANDIDATE + 10
+        )
+        wanted = np.flatnonzero(
+            is_wanted & ((found["strength"] > 0) == (polarity == "bright") if polarity != "both" else True)
+        )
+
+        def in_frame(image: Array, interpolation: int) -> Array:
+            return warp(image, np.linalg.inv(to_frame), shot.shape, interpolation=interpolation, outside=0)
+
+        images = {}
+        if self._images & {"target", "background"}:
+            target = np.nan_to_num(resample(values, np.linalg.inv(to_frame), shot.shape, -0.5)) * np.float32(
+                item.quantum
+            )
+            known = in_frame(item.seen[t], cv2.INTER_NEAREST)
+            images = {"target": target, "background": np.where(known, shot.load().pixels - target, np.float32("nan"))}
+        images = {name: image for name, image in images.items() if name in self._images}
+        if "scores" in self._images:
+            images["scores"] = in_frame(_score_map([*own, *filter(None, [sums])]), cv2.INTER_LINEAR)
+        if "mask" in self._images:
+            numbers = np.full(len(found) + 1, -1)
+            numbers[wanted + 1] = np.arange(len(wanted))
+            flat = in_frame(labels.astype(np.float32), cv2.INTER_NEAREST).ravel()
+            images["outlines"] = np.array([numbers[flat[inside := np.flatnonzero(flat)].astype(int)], inside])
+        return found[wanted], images
 
 
-def _strongest(spots: Array, most: int, to_frame: Floats) -> Array:
-    kept = spots[: max(most, np.count_nonzero(spots["score"] > _CLEAR_SCORE))].copy()
-    kept["x"], kept["y"] = transform_points(to_frame, np.column_stack([kept["x"], kept["y"]])).T
-    return kept
+def _summed(fine: _Scale, t: int) -> Floats:
+    first = max(t - core.SUM_REACH, 0)
+    return core.sum_along_velocities(fine.responses[first : t + core.SUM_REACH + 1, :], t - first, fine.noise)
 
 
-def _with_time_sums(spots: Array, sums: Array, fine: Channel) -> Array:
-    # The sum spreads a spot over neighbouring frames. This frame itself must not speak against it.
-    position, y, x = np.rint([sums["frame"], sums["y"], sums["x"]]).astype(int)
-    shortfall = (sums["strength"] - fine.responses[position, y, x]) * np.sign(sums["strength"])
-    sums = sums[shortfall < 2.5 * fine.noise[y, x]]
-    i, j = _near_pairs(spots, sums, _SAME_SPOT)
-    return _merged(spots, sums, i, j, spots["score"][i] > np.minimum(sums["score"][j], _CLEAR_SCORE))
-
-
-def _with_imprints(spots: Array, whole: Array) -> Array:
-    """A target that hardly moves is partly in the median. Where it stands alone, the whole spot replaces the part."""
-    lone = whole[(whole["isolation"] == 1) & (whole["ridge"] < _LONE_RIDGE)]
-    i, j = _near_pairs(spots, lone, 1.5)
-    share = spots["strength"][i] / lone["strength"][j]
-    lone = lone[np.unique(j[(share > _PART_SHARES[0]) & (share < _PART_SHARES[1])])]
-    i, j = _near_pairs(spots, lone, _SAME_SPOT)
-    return _merged(spots, lone, i, j, np.zeros(len(i), bool))
-
-
-def _with_large_spots(spots: Array, large: Array) -> Array:
-    i, j = _near_pairs(spots, large, 6)
-    is_small = _LARGE_AMPLITUDE * np.abs(spots["strength"][i]) >= np.abs(large["strength"][j])
-    return _merged(spots, large, i, j, is_small)
-
-
-def _score_map(channels: Channels, position: int, placement: Placement) -> Array:
+def _score_map(scales: list[tuple[Floats, Floats, Floats | None]]) -> Floats:
     """The largest magnitude of any filter's response, in units of its noise."""
-    result = np.zeros_like(channels.fine.noise)
-    for channel in filter(None, channels[:3]):
-        response = channel.responses[position]
-        scores = np.fmax(np.abs(response) / (channel.noise * core.noise_scale(response, channel.noise)), 0)
-        if channel.pixel > 1:
-            scores = cv2.pyrUp(scores)[: len(result), : result.shape[1]]
-        np.maximum(result, scores, out=result)
-    to_canvas = np.linalg.inv(placement.to_frame)
-    return warp(result, to_canvas, placement.shot.shape, interpolation=cv2.INTER_LINEAR, outside=0)
-
-
-def _as_spots(spots: Array, pixel: int) -> Array:
-    spots["x"] *= pixel
-    spots["y"] *= pixel
-    spots["area"] *= pixel**2
-    spots["variance"] = (0.06 + (1.8 / spots["score"]) ** 2) * pixel**2
-    return spots
-
-
-def _merged(first: Array, second: Array, i: Array, j: Array, first_wins: Array) -> Array:
-    """Of each pair first[i] and second[j], one stays."""
-    stays = np.ones(len(second), bool)
-    stays[j[first_wins]] = False
-    return np.concatenate([np.delete(first, i[stays[j]], axis=0), second[stays]])
-
-
-def _near_pairs(first: Array, second: Array, reach: float) -> tuple[Array, Array]:
-    """The indices of the spots of one frame that are less than `reach` apart."""
-    # The frames are laid one below another, far apart, and only the rows within reach are searched.
-    rows, other_rows = (each["y"] + 1e6 * each["frame"] for each in (first, second))
-    order = np.argsort(other_rows, kind="stable")
-    begin, end = np.searchsorted(other_rows[order], [rows - reach, rows + reach])
-    counts = end - begin
-    i = np.arange(len(first)).repeat(counts)
-    j = order[np.arange(len(i)) + (end - counts.cumsum())[i]]
-    is_near = np.square(first["x"][i] - second["x"][j]) + np.square(rows[i] - other_rows[j]) < reach**2
-    return i[is_near], j[is_near]
+    result = np.zeros_like(scales[0][0])
+    for response, noise, _ in scales:
+        scores = np.fmax(np.abs(response) / (noise * core.noise_scale(response, noise)), 0)
+        while len(scores) < len(result):
+            scores = cv2.pyrUp(scores)
+        np.maximum(result, scores[: len(result), : result.shape[1]], out=result)
+    return result

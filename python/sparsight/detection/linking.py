@@ -1,71 +1,105 @@
 """From candidates to each frame's detections: a decision on tracks rather than on frames."""
 
-from collections.abc import Collection, Iterator
-from functools import partial
+from collections.abc import Iterator
+from itertools import compress
+from typing import Any
 
+import cv2
 import numpy as np
 
-from sparsight.base.arrays import Array
+from sparsight._native import core
+from sparsight.base.arrays import Array, Mask
 from sparsight.base.stage import Stage
 from sparsight.detection.candidates import Spotted
-from sparsight.detection.judge import is_target
 from sparsight.detection.options import LinkOptions
-from sparsight.detection.results import Detection, FrameDetections
+from sparsight.detection.results import Detection, FrameDetections, SetAside
 from sparsight.motion.estimator import Pose
-from sparsight.tracking.tracker import Rules, Sighting, Tracker
+from sparsight.tracking.tracker import CANDIDATE, Rules, Sighting, Tracker
 
-_MAX_GAP, _CONFIRM = 20, 22.0
+_MAX_GAP, _CONFIRM = 20, 14.0
 _LOST_SLACK = 6.0  # Pixels.
+_ROW_FIELDS = ["track", "x", "y", "index", "confidence", "candidate"]
+_REASONS = (  # As judge.h numbers them.
+    "part of something stronger",
+    "the background displaced",
+    "does not move",
+    "fixed to the sensor",
+    "like the clutter round it",
+)
 
 
-class LinkSpots(Stage[Spotted, FrameDetections]):
+class LinkCandidates(Stage[Spotted, FrameDetections]):
     name, reads = "track", (LinkOptions,)
 
-    def __init__(self, options: LinkOptions, hindsight: int, images: Collection[str]) -> None:
-        accept = partial(is_target, sensitivity=options.sensitivity)
-        self._tracker: Tracker[Spotted] = Tracker(Rules(options.max_speed, _MAX_GAP, _CONFIRM, hindsight, accept))
-        self._draws_masks, self.latency = "mask" in images, self._tracker.latency
+    def __init__(self, options: LinkOptions, hindsight: int) -> None:
+        self._options, self.latency = options, max(hindsight, Tracker.latency)
+        self._tracker: Tracker[Spotted] | None = None
+        self._aside: dict[int, SetAside] = {}
 
     def push(self, item: Spotted) -> Iterator[FrameDetections]:
-        pose = item.shot.pose
-        step = np.eye(3) if item.is_still else pose.from_previous
+        pose, shape = item.shot.pose, item.shot.shape
+        if self._tracker is None:
+            verdict = core.TargetJudge(self._options.sensitivity, shape[1], shape[0])
+            self._tracker = Tracker(Rules(self._options.max_speed, _MAX_GAP, _CONFIRM, self.latency, verdict), shape)
+        step, frame = np.eye(3) if item.is_still else pose.from_previous, item.shot.blanks[0].index
         for released in self._tracker.push(
-            Sighting(item.shot.blanks[0].index, item.candidates, step, _slack(pose), item)
+            Sighting(frame, item.candidates, step, item, _slack(pose), pose.method == "first")
         ):
             yield from self._results(*released)
 
     def flush(self) -> Iterator[FrameDetections]:
-        for released in self._tracker.flush():
+        for released in self._tracker.flush() if self._tracker else ():
             yield from self._results(*released)
 
     def _results(self, spotted: Spotted, points: Array) -> Iterator[FrameDetections]:
-        (height, width), images, found = spotted.shot.shape, spotted.images(), points["candidate"]
-        bridged = points["index"] < 0
-        columns = [points["x"], points["y"], found["score"] * ~bridged, found["area"].astype(int), points["track"]]
-        columns += [bridged, np.sign(found["strength"]).astype(int)]
-        rows = [
-            row
-            for row in zip(*(column.tolist() for column in columns), strict=True)
-            if -0.5 <= row[0] < width - 0.5 and -0.5 <= row[1] < height - 0.5
-        ]
+        (height, width), images = spotted.shot.shape, dict(spotted.images())
+        aside = self._set_aside(points[(points["track"] == 0) & (points["index"] >= 0)])
+        x, y = points["x"], points["y"]
+        points = points[(points["track"] > 0) & (x >= -0.5) & (x < width - 0.5) & (y >= -0.5) & (y < height - 0.5)]
+        rows = [_row(each, width, height) for each in points[_ROW_FIELDS].tolist()]
+        outlines = images.pop("outlines", None)
         for frame, pose in spotted.shot.frames():
-            detections = [Detection._make([frame.index, frame.source, *row, frame.time_s]) for row in rows]
-            mask = {"mask": _discs(detections, (height, width))} if self._draws_masks else {}
-            yield FrameDetections(frame, pose, detections, images | mask)
+            detections = [row._replace(frame=frame.index, source=frame.source, time_s=frame.time_s) for row in rows]
+            if outlines is not None:
+                images["mask"] = _mask(detections, points["index"], outlines, (height, width))
+            yield FrameDetections(frame, pose, detections, images, aside)
+            aside = []
+
+    def _set_aside(self, points: Array) -> list[SetAside]:
+        """Those that end in this frame."""
+        ended = []
+        columns = points["key"], points["is_last"], points["reason"], points["x"], points["y"]
+        for key, is_last, reason, x, y, frame, score in zip(
+            *(each.tolist() for each in (*columns, points["candidate"]["frame"], points["candidate"]["score"])),
+            strict=True,
+        ):
+            last = self._aside.pop(key, None) or SetAside(frame, frame, x, y, score, "")
+            now = last._replace(last_frame=frame, score=max(score, last.score), reason=_REASONS[reason - 1])
+            ended.append(now) if is_last else self._aside.update({key: now})
+        return ended
+
+
+def _row(point: tuple[Any, ...], width: int, height: int) -> Detection:
+    track, x, y, index, confidence, fields = point
+    own = dict(zip(CANDIDATE.names or (), fields, strict=True))
+    left, top = round(x + own["left"]), round(y + own["top"])
+    right, bottom = min(left + int(own["width"]), width), min(top + int(own["height"]), height)
+    box = max(left, 0), max(top, 0), max(right - max(left, 0), 1), max(bottom - max(top, 0), 1)
+    score, polarity = own["score"] * (index >= 0), 1 if own["strength"] > 0 else -1
+    return Detection(0, "", x, y, score, int(own["core_area"]), track, index < 0, polarity, None, *box, confidence)
 
 
 def _slack(pose: Pose) -> float:
     if pose.method == "lost":
         return _LOST_SLACK
-    return 2 * (1 - pose.quality) * min(float(np.abs(pose.from_previous[:2, 2]).max()), 3)
+    return 2 * (1 - pose.quality) * min(float(np.abs(pose.from_previous[:2, 2]).max()), _LOST_SLACK / 2)
 
 
-def _discs(detections: list[Detection], shape: tuple[int, int]) -> Array:
-    """For each spot, the `area` pixels nearest to its centre."""
-    mask = np.zeros(shape, bool)
-    dy, dx = np.mgrid[-8:9, -8:9].reshape(2, -1)
-    for each in detections:
-        rows, cols = round(each.y) + dy, round(each.x) + dx
-        nearest = np.argsort(np.hypot(rows - each.y, cols - each.x))[: each.area]
-        mask[rows[nearest].clip(0, shape[0] - 1), cols[nearest].clip(0, shape[1] - 1)] = True
-    return mask
+def _mask(detections: list[Detection], indices: Array, outlines: Array, shape: tuple[int, int]) -> Mask:
+    """Their outlines. One that is too faint for that, or bridged, gets the ellipse in its box."""
+    mask, outlined = np.zeros(shape, np.uint8), np.isin(indices, outlines[0]) & (indices >= 0)
+    mask.ravel()[outlines[1, np.isin(outlines[0], indices[outlined])]] = 1
+    for each in compress(detections, ~outlined):
+        box = mask[each.top :, each.left :][: each.height, : each.width]
+        box[cv2.getStructuringElement(cv2.MORPH_ELLIPSE, box.shape[::-1]) > 0] = 1
+    return mask.view(bool)

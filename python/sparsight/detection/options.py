@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from sparsight.base.options import MemoryOptions, Options, option
 from sparsight.motion.options import CameraOptions, CanvasOptions, WindowOptions
+from sparsight.tracking.options import TrackOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,21 +19,21 @@ class TensorOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SensitivityOptions(Options):
-    sensitivity: float = option(1.0, "2 finds targets of half the score, and more clutter.", most=100)
+class LoneOptions(SensorOptions):
+    imprints: bool = option(True, "Hold lone objects out of the background, to follow what hovers or rests.", flag=None)
 
 
 @dataclass(frozen=True, kw_only=True)
-class SpotOptions(SensitivityOptions):
+class SpotOptions(Options):
     polarity: str = option("both", "Which targets to report.", choices=("both", "bright", "dark"))
-    time_sums: bool = option(True, "Also sum a few frames, for faint slow targets.", flag=None)
-    imprints: bool = option(True, "Score a very slow target with the part that the background holds.", flag=None)
-    large_spots: bool = option(True, "Also filter for spots of up to 9 x 9 pixels.", flag=None)
+    time_sums: bool = option(True, "Also sum fifteen frames along velocities, for faint targets.", flag=None)
+    large_spots: bool = option(True, "Also look for objects of more than a few pixels.", flag=None)
+    displaced: bool = option(True, "Discount what a shift or a relighting of the background explains.", flag=None)
 
 
 @dataclass(frozen=True, kw_only=True)
-class LinkOptions(SensitivityOptions):
-    max_speed: float = option(10.0, "The fastest target, in pixels a frame over the ground.", most=1000)
+class LinkOptions(TrackOptions):
+    sensitivity: float = option(1.0, "2 finds targets of half the score, and more clutter.", most=100)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +48,7 @@ class CutOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class DetectOptions(
-    MemoryOptions, CutOptions, PaperOptions, CameraOptions, CanvasOptions, SensorOptions, LinkOptions, SpotOptions
+    MemoryOptions, CutOptions, PaperOptions, CameraOptions, CanvasOptions, LoneOptions, LinkOptions, SpotOptions
 ):
     """The options of `detect` as one object. Those that differ from the defaults change the preset."""
 

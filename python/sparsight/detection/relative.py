@@ -13,6 +13,7 @@ from sparsight.detection.options import CutOptions
 from sparsight.detection.results import Detection, FrameDetections
 from sparsight.motion.estimator import UNREGISTERED, Pose
 from sparsight.motion.geometry import transform_points, warp
+from sparsight.tracking.tracker import NO_TRACK
 
 _NEAREST = cv2.INTER_NEAREST  # It keeps a spot's value and a blob's area.
 
@@ -50,15 +51,21 @@ def _blobs(frame: Frame, mask: Mask, score: Floats, to_frame: Floats | None) -> 
     inside = np.flatnonzero(mask)
     if not inside.size:
         return []
-    count, labels = cv2.connectedComponents(mask.view(np.uint8))
+    count, labels, boxes, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
     y, x = np.divmod(inside, mask.shape[1])
     label, weight = labels[y, x].astype(int) - 1, np.ones(len(x)) if to_frame is None else score[y, x]
     centres = np.stack([np.bincount(label, weight * axis) for axis in (x, y)], 1) / np.bincount(label, weight)[:, None]
     peaks = np.zeros(count - 1, score.dtype)
     np.maximum.at(peaks, label, score[y, x])
     placed = centres if to_frame is None else transform_points(to_frame, centres)
-    rows = sorted(zip(placed.tolist(), peaks.tolist(), np.bincount(label).tolist(), strict=True), key=lambda r: -r[1])
-    return [Detection(frame.index, frame.source, x, y, peak, area, time_s=frame.time_s) for (x, y), peak, area in rows]
+    boxes[1:, :2] = np.maximum(boxes[1:, :2] + np.rint(placed - centres), 0)
+    rows = sorted(zip(placed.tolist(), peaks.tolist(), boxes[1:].tolist(), strict=True), key=lambda row: -row[1])
+    return [
+        Detection(
+            frame.index, frame.source, x, y, peak, area, NO_TRACK, False, 1, frame.time_s, left, top, width, height
+        )
+        for (x, y), peak, (left, top, width, height, area) in rows
+    ]
 
 
 def _in_frame(name: str, image: Array, to_frame: Floats | None, frame: Frame) -> Array:

@@ -8,15 +8,16 @@ import numpy as np
 from sparsight.base.arrays import Floats
 from sparsight.base.frame import Frame
 from sparsight.base.stage import ParallelStage, Workshop
+from sparsight.motion.drawn import without_bars
 from sparsight.motion.estimator import Method, Pose, estimate
 from sparsight.motion.options import CameraOptions
-from sparsight.motion.pyramid import Pyramid
+from sparsight.motion.pyramid import Fit, Pyramid
 
 _LEAST_QUALITY = 0.4  # Unrelated frames reach about 0.2.
 _EXPECTED_SHARE = 0.85  # Of the last frame's quality; below it, the other methods are tried too.
 _KEY_OVERLAP = 0.7
 _KEY_QUALITY_SHARE = 0.85
-_PATIENCE = 5  # Lost frames in a row before the key frame is given up.
+PATIENCE = 5  # Lost frames in a row before the key frame is given up.
 
 
 class Placed(NamedTuple):
@@ -36,13 +37,13 @@ class FollowCamera(ParallelStage[Frame, tuple[Frame, Pyramid], Placed]):
     def __init__(self, options: CameraOptions, shop: Workshop) -> None:
         super().__init__(shop.workers)
         self._options, self._shop = options, shop
-        self._key: Pyramid | None = None
+        self._keys: list[Pyramid] = []
         self._to_ground: Floats = np.eye(3)
         self._last_quality = 0.0
         self._count = self._lost = self._lost_in_all = 0
 
     def work(self, item: Frame) -> tuple[Frame, Pyramid]:
-        return item, Pyramid(item.pixels)
+        return item, Pyramid(without_bars(item.pixels))
 
     def deliver(self, work: tuple[Frame, Pyramid]) -> Iterable[Placed]:
         return [Placed(work[0], self._locate(work[1]))]
@@ -54,17 +55,25 @@ class FollowCamera(ParallelStage[Frame, tuple[Frame, Pyramid], Placed]):
                 f"{self._lost_in_all} frames could not be registered, and keep the pose of the frame before"
             )
 
+    def _match(self, frame: Pyramid) -> tuple[Fit, Method]:
+        """By the scene, if it has enough to hold. Else an overlay may say that the camera is still."""
+        enough = max(_LEAST_QUALITY, _EXPECTED_SHARE * (self._last_quality or 1))
+        for key in self._keys:
+            fit, method = estimate(key, frame, self._options.motion, self._methods(), self._key_to_last, enough)
+            if fit.quality >= _LEAST_QUALITY:
+                break
+        return fit, method
+
     def _locate(self, frame: Pyramid) -> Pose:
-        if self._key is None:
+        if not self._keys:
             self._adopt(frame)
             return Pose(self._to_ground, np.eye(3), 1.0, "first")
         self._count += 1
-        enough = max(_LEAST_QUALITY, _EXPECTED_SHARE * (self._last_quality or 1))
-        fit, method = estimate(self._key, frame, self._options.motion, self._methods(), self._key_to_last, enough)
+        fit, method = self._match(frame)
         if fit.quality < _LEAST_QUALITY:
             self._lost, self._lost_in_all = self._lost + 1, self._lost_in_all + 1
             # A key frame that has never matched anything is itself the likelier fault.
-            if self._lost % _PATIENCE == 0 or self._best_quality == 0:
+            if self._lost % PATIENCE == 0 or self._best_quality == 0:
                 self._adopt(frame)
             return Pose(self._to_ground, np.eye(3), fit.quality, "lost")
         step = fit.transform @ np.linalg.inv(self._key_to_last)
@@ -74,16 +83,19 @@ class FollowCamera(ParallelStage[Frame, tuple[Frame, Pyramid], Placed]):
         # Capped, as a repeat of the key frame matches better than any new frame can.
         self._best_quality: float = max(self._best_quality, min(fit.quality, 0.95))
         if fit.overlap < _KEY_OVERLAP or fit.quality < _KEY_QUALITY_SHARE * self._best_quality:
-            frame.ignore_movers(self._key, np.linalg.inv(fit.transform))
+            last = self._keys[-1]
             self._adopt(frame)
+            for key in self._keys:
+                key.ignore_movers(last, np.linalg.inv(fit.transform))
         return Pose(self._to_ground, step, fit.quality, method)
 
     def _adopt(self, frame: Pyramid) -> None:
         self._key_to_ground: Floats = self._to_ground
-        self._key, self._key_to_last, self._best_quality = frame, np.eye(3), 0.0
+        self._keys = [*filter(None, [frame.without_overlay()]), frame]
+        self._key_to_last, self._best_quality = np.eye(3), 0.0
 
     def _methods(self) -> list[Method]:
         first: list[Method] = ["sift", "tracked"] if self._count % self._options.sift_every == 0 else ["tracked"]
         # Footage with nothing to hold would otherwise pay for a search in every frame.
-        searches = self._lost < 2 * _PATIENCE or self._count % (2 * _PATIENCE) == 0
+        searches = self._lost < 2 * PATIENCE or self._count % (2 * PATIENCE) == 0
         return list(dict.fromkeys([*first, "sift", "phase"])) if searches else first

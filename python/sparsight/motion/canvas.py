@@ -40,6 +40,9 @@ class CutCanvases(Stage[Shot, Canvas]):
         self.latency = self._span + _SHORTEST
 
     def push(self, item: Shot) -> Iterator[Canvas]:
+        if item.pose.method == "first":  # A cut starts afresh.
+            yield from self.flush()
+            self._held, self._start = [], 0
         self._held.append(item)
         if len(self._held) >= max(self._start + (self._window + self._span) // 2, self._span) + _SHORTEST:
             yield self._next()

@@ -8,6 +8,7 @@ import numpy as np
 
 from sparsight._native import core
 from sparsight.base.arrays import Array, Floats
+from sparsight.motion.drawn import drawn_edges
 from sparsight.motion.features import Features, find_features, match_features
 from sparsight.motion.geometry import corners, resample, transform_points
 from sparsight.motion.phase import phase_correlate
@@ -17,6 +18,7 @@ _SEARCH_SIZE = 700  # SIFT and phase correlation work on no larger level.
 _LEAST_SIFT_SIDE = 120
 _CELLS = 1600
 _MARGIN = 4
+_LEAST_OVERLAY = 0.01  # Of the frame.
 _ITERATIONS = 12
 _SOFT_SHARE, _SOFT_QUALITY = 0.7, 0.75
 
@@ -62,11 +64,21 @@ class Pyramid:
         earlier = resample(key.detail, to_key, self.detail.shape, 0)
         change = cv2.blur(np.nan_to_num(np.square(self.detail - earlier)), (9, 9))
         energy = cv2.blur(np.square(self.detail), (9, 9))
-        moved = cv2.dilate(
-            cv2.compare(change, np.maximum(energy / 2, 8 * np.median(change[::4, ::4])), cv2.CMP_GT), np.ones((7, 7))
-        )
+        moved = cv2.compare(change, np.maximum(energy / 2, 8 * np.median(change[::4, ::4])), cv2.CMP_GT)
+        self._ignore(cv2.dilate(moved, np.ones((7, 7))))
+
+    def without_overlay(self) -> "Pyramid | None":
+        """The same frame with no sample point on what looks drawn over it. None if next to nothing does."""
+        drawn = cv2.dilate(drawn_edges(self.image), np.ones((11, 11)))
+        if np.count_nonzero(drawn) < _LEAST_OVERLAY * drawn.size:
+            return None
+        other = Pyramid(self.image)
+        other._ignore(drawn)
+        return other
+
+    def _ignore(self, pixels: Array) -> None:
         for level in (self, *self.levels):
-            here = cv2.resize(moved, level.detail.shape[::-1], interpolation=cv2.INTER_AREA)
+            here = cv2.resize(pixels, level.detail.shape[::-1], interpolation=cv2.INTER_AREA)
             x, y = level._points[:2].astype(int)
             level._points = np.ascontiguousarray(level._points[:, here[y, x] == 0])
 

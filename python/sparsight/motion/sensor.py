@@ -33,5 +33,11 @@ def find_pattern(remainders: Stack, workers: Workers) -> Pattern:
     # A large offset must show in nearly every frame, or a target that the camera follows would count as pattern.
     usual = 3 * MAD_TO_SIGMA * np.median(np.abs(middle[::2, ::2]))
     offsets = np.clip(middle, np.minimum(high, -usual), np.maximum(low, usual))
-    spike = np.abs(offsets - cv2.medianBlur(offsets, 3))
-    return Pattern(offsets, np.flatnonzero(spike > _STUCK_SIGMAS * MAD_TO_SIGMA * np.median(spike[::2, ::2]) + 3))
+    # One that blinks shows in the range instead.
+    return Pattern(offsets, np.flatnonzero(_is_spike(offsets) | _is_spike(high - low)))
+
+
+def _is_spike(image: Array) -> Array:
+    spike = np.abs(image - (around := cv2.medianBlur(image, 3)))
+    usual = MAD_TO_SIGMA * np.median(spike[::2, ::2])
+    return np.asarray(spike > np.maximum(_STUCK_SIGMAS * usual + 3, np.abs(around)))

@@ -26,8 +26,8 @@ class Candidates(Shown):
     """What `find_candidates` returns and `link` takes. `candidates["score"]` is a column.
 
     Attributes:
-        table: A structured array in order of frame. Among its fields are frame, x, y, score and area. A frame that
-            repeats the one before has no rows of its own.
+        table: A structured array in order of frame. Among its fields are frame, x, y, score, area, width and height.
+            A frame that repeats the one before has no rows of its own.
         options: Those that found them.
         run: The options, timings and warnings.
         mosaic: The views that their picture is drawn on.

@@ -1,7 +1,7 @@
 """A whole run's result, in memory or in a folder."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +17,7 @@ from sparsight.counting.answers import Answers, Event, answer
 from sparsight.counting.observations import Observations
 from sparsight.counting.query import Query, QueryKeywords
 from sparsight.counting.tracks import Track
-from sparsight.detection.results import Detection
+from sparsight.detection.results import Detection, SetAside
 from sparsight.io.images import read_image
 from sparsight.io.record import RunRecord
 from sparsight.io.results import read_record
@@ -62,10 +62,11 @@ class _InMemory(Shown):
     def _to_picture(self) -> Array:
         return self._mosaic.picture()[1]
 
-    def _table(self, table: str, name: str, rows: list[Any], header: tuple[str, ...]) -> "DataFrame":
-        require_choice("table", table, (name, "tracks", "events"))
-        if table != name:
-            rows, header = (self.tracks, Track._fields) if table == "tracks" else (self.count().events, Event._fields)
+    def _table(self, table: str, own: Mapping[str, tuple[Sequence[Any], tuple[str, ...]]]) -> "DataFrame":
+        require_choice("table", table, (*own, "tracks", "events"))
+        rows, header = own.get(table) or (
+            (self.tracks, Track._fields) if table == "tracks" else (self.count().events, Event._fields)
+        )
         frame: DataFrame = import_pandas().DataFrame(rows, columns=header)
         return frame
 
@@ -76,6 +77,7 @@ class DetectionResult(_InMemory):
 
     Attributes:
         detections: The rows, in order of frame.
+        set_aside: What was strong and yet not taken for a target, with the reason.
         tracks: One row for each track.
         poses: One for each frame.
         observations: The rows as a structured array, and the frames' times and sizes.
@@ -83,10 +85,12 @@ class DetectionResult(_InMemory):
     """
 
     detections: list[Detection]
+    set_aside: list[SetAside]
 
     def to_dataframe(self, table: str = "detections") -> "DataFrame":
-        """The `table` of "detections", "tracks" or "events", for pandas. An empty one keeps its columns."""
-        return self._table(table, "detections", self.detections, Detection._fields)
+        """The `table` of "detections", "set_aside", "tracks" or "events", for pandas, with columns even if empty."""
+        aside = self.set_aside, SetAside._fields
+        return self._table(table, {"detections": (self.detections, Detection._fields), "set_aside": aside})
 
     def _totals(self) -> dict[str, int]:
         return {"detections": len(self.detections), "tracks": len(self.tracks)}
@@ -114,7 +118,7 @@ class SegmentationResult(_InMemory):
 
     def to_dataframe(self, table: str = "objects") -> "DataFrame":
         """The `table` of "objects", "tracks" or "events", for pandas. An empty one keeps its columns."""
-        return self._table(table, "objects", self.objects, ForegroundObject._fields)
+        return self._table(table, {"objects": (self.objects, ForegroundObject._fields)})
 
     def _totals(self) -> dict[str, int]:
         return {"objects": len(self.objects), "tracks": len(self.tracks)}

@@ -8,8 +8,8 @@ from sparsight.base.frame import Frame
 from sparsight.base.stage import Batches, Stage, Workshop
 from sparsight.baselines.detectors import DETECTORS
 from sparsight.detection.background import SubtractLowRank, SubtractMedian
-from sparsight.detection.candidates import FindSpots
-from sparsight.detection.linking import LinkSpots
+from sparsight.detection.candidates import FindObjects
+from sparsight.detection.linking import LinkCandidates
 from sparsight.detection.options import PRESETS, DetectOptions
 from sparsight.detection.paper import DecomposeCrops
 from sparsight.detection.relative import CutAtShare
@@ -17,6 +17,7 @@ from sparsight.detection.results import IMAGES
 from sparsight.io.source import FrameSource
 from sparsight.motion.camera import FollowCamera
 from sparsight.motion.canvas import CutCanvases
+from sparsight.motion.cuts import MarkCuts
 from sparsight.motion.options import FEWEST_FRAMES
 from sparsight.motion.shots import KeepShots
 from sparsight.runs.plan import Plan, Stages
@@ -44,11 +45,12 @@ class DetectPlan(Plan[DetectOptions]):
         return [
             *motion,
             KeepShots(shop, merge_repeats=True),
+            MarkCuts(),
             CutCanvases(options),
             SubtractMedian(options, shop),
             *[SubtractLowRank(options, shop)] * options.tensor,
-            FindSpots(options, images, shop),
-            LinkSpots(options, max(options.span, options.window), images),
+            FindObjects(options, images, shop),
+            LinkCandidates(options, max(options.span, options.window)),
         ]
 
     def acting(self) -> set[str]:

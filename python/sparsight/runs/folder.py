@@ -26,7 +26,7 @@ from sparsight.runs.outputs import Extras
 from sparsight.tracking.tracker import NO_TRACK
 
 _TABLES = {"detect": "detections.csv", "segment": "objects.csv"}
-ALL_ROWS = "unfiltered.csv"
+ALL_ROWS, SET_ASIDE = "unfiltered.csv", "set_aside.csv"
 _ANSWERS = ("crossings.csv", "counts.csv", "mot.txt", "report.html", "clips/")  # Those that not every query writes.
 
 
@@ -144,7 +144,7 @@ def _write_kept(source: Path, target: Path, kept: Mask, query: Query) -> None:
 
 
 def _write_mot(path: Path, rows: Array) -> None:
-    """MOTChallenge counts frames and pixels from 1. A point target gets a square of its area."""
+    """MOTChallenge counts frames and pixels from 1. A row with no box gets a square of its area."""
     side, has_box = np.sqrt(rows["area"]), np.isfinite(rows["width"])
     corner = [
         np.where(has_box, rows[edge], rows[axis] + 0.5 - side / 2) + 1 for edge, axis in (("left", "x"), ("top", "y"))

@@ -8,7 +8,7 @@ import numpy as np
 from sparsight.base.stage import Pipeline
 from sparsight.counting.observations import Observations, rows_from
 from sparsight.detection.candidates import Spotted
-from sparsight.detection.linking import LinkSpots
+from sparsight.detection.linking import LinkCandidates
 from sparsight.detection.options import LinkOptions
 from sparsight.detection.results import FrameDetections
 from sparsight.io.frame_table import frame_row
@@ -39,7 +39,7 @@ def gather_candidates(plan: DetectPlan, source: Source, progress: Progress | Non
 
 
 def link_candidates(candidates: Candidates, options: LinkOptions) -> DetectionResult:
-    pipeline = Pipeline([LinkSpots(options, max(candidates.options.span, candidates.options.window), ())])
+    pipeline = Pipeline([LinkCandidates(options, max(candidates.options.span, candidates.options.window))])
     run = replace(candidates.run, options=candidates.run.options | vars(options))
     return _detection_result(pipeline.run(candidates.spotted()), run, candidates.mosaic)
 
@@ -63,11 +63,12 @@ def gather_segments(plan: SegmentPlan, source: Source, progress: Progress | None
 
 
 def _detection_result(results: Iterable[FrameDetections], run: RunRecord, scene: Mosaic | None) -> DetectionResult:
-    detections, poses, frames, mosaic = [], [], [], scene or Mosaic()
+    detections, aside, poses, frames, mosaic = [], [], [], [], scene or Mosaic()
     for each in results:
         detections += each.detections
+        aside += each.set_aside
         poses.append(each.pose)
         frames.append(frame_row(each.frame, each.pose.from_previous))
         if not scene:
             mosaic.add(each.frame.pixels, each.pose.from_previous)
-    return DetectionResult(run, poses, Observations(rows_from(detections), frames), mosaic, detections)
+    return DetectionResult(run, poses, Observations(rows_from(detections), frames), mosaic, detections, aside)

@@ -1,7 +1,7 @@
 """An order: a plan, and what to write of its results into a folder."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -10,7 +10,7 @@ from sparsight.base.arrays import Floats, Mask
 from sparsight.base.options import changes, pick
 from sparsight.counting.query import Query
 from sparsight.detection.options import DetectOptions
-from sparsight.detection.results import Detection, FrameDetections
+from sparsight.detection.results import Detection, FrameDetections, SetAside
 from sparsight.io.frames import Source
 from sparsight.io.images import encode_png
 from sparsight.io.masks import ImageWriter
@@ -18,7 +18,7 @@ from sparsight.io.results import ResultFolder
 from sparsight.review.overlay import Overlay
 from sparsight.review.results import FolderResult
 from sparsight.runs.detection import DetectPlan
-from sparsight.runs.folder import Recorder
+from sparsight.runs.folder import SET_ASIDE, Recorder
 from sparsight.runs.outputs import DetectOutputs, Extras, FolderOptions, Outputs, SegmentOutputs
 from sparsight.runs.plan import Plan
 from sparsight.runs.segmentation import Model, SegmentPlan
@@ -46,8 +46,10 @@ class Order(ABC):
             recorder = Recorder(folder, self.plan.job, self.header, query, outputs, stream.source, own)
             writer = ImageWriter(folder, stream.source, own)
             overlay = Overlay(folder, stream.source, query) if outputs.video and not own else None
+            note = self._open(folder, own)
             for last in stream.reporting(progress):
                 with stream.stopwatch.stage("write"):
+                    note(last)
                     rows, mask, scores = self._contents(last)
                     recorder.add(last.frame, rows, last.pose)
                     mask = None if mask is None else recorder.within(mask)
@@ -70,6 +72,10 @@ class Order(ABC):
     def _contents(self, result: Any) -> tuple[Sequence[Any], Mask | None, Floats | None]:
         """A frame's rows, mask and scores."""
 
+    def _open(self, folder: ResultFolder, own: range | None) -> Callable[[Any], None]:
+        """What writes the rest of a frame's result."""
+        return lambda _: None
+
     def _close(self, last: Any, folder: ResultFolder) -> None:  # noqa: B027 - most have nothing more to write.
         pass
 
@@ -85,6 +91,19 @@ class DetectOrder(Order):
 
     def _contents(self, result: FrameDetections) -> tuple[Sequence[Any], Mask | None, Floats | None]:
         return result.detections, result.images.get("mask"), result.images.get("scores")
+
+    def _open(self, folder: ResultFolder, own: range | None) -> Callable[[FrameDetections], None]:
+        table = folder.table(SET_ASIDE, SetAside._fields)
+
+        def write(result: FrameDetections) -> None:
+            for each in result.set_aside:
+                first, last = each.first_frame, each.last_frame
+                if own:
+                    first, last = max(first, own[0]), min(last, own[-1])
+                if first <= last:
+                    table.write(each._replace(first_frame=first, last_frame=last))
+
+        return write
 
 
 class SegmentOrder(Order):

@@ -12,7 +12,7 @@ from sparsight.base.arrays import Array
 from sparsight.counting.observations import read_rows
 from sparsight.counting.query import Query
 from sparsight.io.results import ResultFolder
-from sparsight.runs.folder import ALL_ROWS, rows_name
+from sparsight.runs.folder import ALL_ROWS, SET_ASIDE, rows_name
 from sparsight.tracking.tracker import NO_TRACK
 
 _SHARED_FRAMES = 25  # On each side of a cut. Both parts have seen these with plenty round them.
@@ -20,10 +20,11 @@ _SAME_PLACE = 2.0  # Pixels, and more for a large object.
 
 
 def join_tables(folders: Sequence[Path], parts: Sequence[range], result: ResultFolder, job: str, query: Query) -> None:
-    with result.file("frames.csv").open("wb") as out:
-        for folder in folders:
-            header, _, body = (folder / "frames.csv").read_bytes().partition(b"\n")
-            out.write(body if out.tell() else header + b"\n" + body)
+    for name in ("frames.csv", *[SET_ASIDE] * (job == "detect")):
+        with result.file(name).open("wb") as out:
+            for folder in folders:
+                header, _, body = (folder / name).read_bytes().partition(b"\n")
+                out.write(body if out.tell() else header + b"\n" + body)
     fresh, numbers, before = count(1), dict[int, int](), None
     with result.file(rows_name(job, query)).open("w", encoding="utf-8", newline="") as text:
         writer = csv.writer(text, lineterminator="\n")

@@ -7,22 +7,24 @@ import numpy as np
 
 from sparsight.base.arrays import Array
 from sparsight.base.stage import Stage, Workshop
-from sparsight.segmentation.options import ObjectOptions
 from sparsight.segmentation.results import ForegroundObject, FrameSegmentation
+from sparsight.tracking.options import TrackOptions
 from sparsight.tracking.tracker import CANDIDATE, Rules, Sighting, Tracker
 
-_MAX_GAP, _CONFIRM, _EVIDENCE = 10, 25.0, 14.0
+_MAX_GAP, _CONFIRM, _RARITY = 10, 25.0, 14.0
 _FEWEST_POINTS = 6
 _CENTROID_DOUBT = 0.08  # Of the object's size.
 
 
 class TrackObjects(Stage[FrameSegmentation, FrameSegmentation]):
-    name, reads = "track", (ObjectOptions,)
+    name, reads = "track", (TrackOptions,)
 
-    def __init__(self, options: ObjectOptions, shop: Workshop) -> None:
-        rules = Rules(options.max_speed, _MAX_GAP, _CONFIRM, 0, lambda past: len(past) >= _FEWEST_POINTS)
-        self._tracker: Tracker[Callable[[], FrameSegmentation]] = Tracker(rules)
-        self._store, self.latency = shop.store, self._tracker.latency
+    def __init__(self, options: TrackOptions, shop: Workshop) -> None:
+        self._rules = Rules(
+            options.max_speed, _MAX_GAP, _CONFIRM, 0, lambda past: (len(past) >= _FEWEST_POINTS, 1, 0), _RARITY
+        )
+        self._tracker: Tracker[Callable[[], FrameSegmentation]] | None = None
+        self._store, self.latency = shop.store, Tracker.latency
 
     def push(self, item: FrameSegmentation) -> Iterable[FrameSegmentation]:
         objects = list(item.objects())
@@ -33,17 +35,12 @@ class TrackObjects(Stage[FrameSegmentation, FrameSegmentation]):
             frame, mask = images()
             return FrameSegmentation(frame, mask, *rest)
 
-        sighting = Sighting(
-            item.frame.index,
-            _candidates(objects),
-            item.pose.from_previous,
-            0,
-            load,
-        )
+        sighting = Sighting(item.frame.index, _candidates(objects), item.pose.from_previous, load)
+        self._tracker = self._tracker or Tracker(self._rules, item.mask.shape)
         return starmap(_with_tracks, self._tracker.push(sighting))
 
     def flush(self) -> Iterable[FrameSegmentation]:
-        return starmap(_with_tracks, self._tracker.flush())
+        return starmap(_with_tracks, self._tracker.flush() if self._tracker else ())
 
 
 def _candidates(objects: list[ForegroundObject]) -> Array:
@@ -51,7 +48,7 @@ def _candidates(objects: list[ForegroundObject]) -> Array:
     for name in ("x", "y", "area", "width", "height"):
         found[name] = [getattr(each, name) for each in objects]
     # The strength that must last along a track is the object's size.
-    found["strength"], found["evidence"] = found["area"] ** 0.5, _EVIDENCE
+    found["strength"] = found["area"] ** 0.5
     found["variance"] = 0.5 + _CENTROID_DOUBT**2 * found["area"]
     return found
 

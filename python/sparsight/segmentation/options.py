@@ -6,6 +6,7 @@ from sparsight.base.errors import require_choice
 from sparsight.base.options import MemoryOptions, Options, option
 from sparsight.motion.options import MOTIONS
 from sparsight.numerics.superpixels import DEPTH
+from sparsight.tracking.options import TrackOptions
 
 _STARTS = {"robust": ("recurring", "median"), "alternating": ("tandem", "plain")}
 
@@ -70,13 +71,8 @@ class SpanOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ObjectOptions(Options):
-    max_speed: float = option(30.0, "For linking objects, in pixels a frame.", most=1000)
-
-
-@dataclass(frozen=True, kw_only=True)
 class SegmentOptions(
-    MemoryOptions, SpanOptions, ObjectOptions, RobustFitOptions, AlternatingFitOptions, EvidenceOptions
+    MemoryOptions, SpanOptions, TrackOptions, RobustFitOptions, AlternatingFitOptions, EvidenceOptions
 ):
     """The options of `segment` as one object. Those that differ from the defaults change the preset."""
 

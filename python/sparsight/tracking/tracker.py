@@ -13,22 +13,27 @@ Payload = TypeVar("Payload")
 NO_TRACK = -1
 CANDIDATE = core.CANDIDATE  # The fields of track/candidate.h.
 _LONGEST_PATH = 40  # How far back a new track reaches.
+_FASTEST, _LEAST_FASTEST = 0.1, 30.0  # By default: of the frame's width, and in pixels.
 
 
 class Sighting(NamedTuple, Generic[Payload]):
     frame: int
     candidates: Array
     from_previous: Floats  # The camera's move since the last sighting.
-    slack: float  # The doubt about that move, in pixels.
     payload: Payload  # Comes back with the frame's points.
+    slack: float = 0  # The doubt about the camera's move, in pixels.
+    is_cut: bool = False
 
 
 class Rules(NamedTuple):
-    max_speed: float  # Pixels a frame.
+    max_speed: float | None  # Pixels a frame.
     max_gap: int  # The sightings that a track may miss. They are bridged.
     confirm: float  # The sum of evidence that makes a path a track.
     delay: int  # Sightings.
-    accept: Callable[[Array], bool]  # Is given a track's recent points, with the fields of PastPoint in tracker.h.
+    judge: (
+        core.TargetJudge | Callable[[Array], tuple[bool, float, int]]
+    )  # From PastPoints to a Verdict, as in tracker.h.
+    rarity: float | None = None  # Of every candidate, if it is not to be measured.
 
 
 class Tracker(Stage[Sighting[Payload], tuple[Payload, Array]]):
@@ -37,19 +42,21 @@ class Tracker(Stage[Sighting[Payload], tuple[Payload, Array]]):
     A frame's points have the fields of TrackPoint in tracker.h.
     """
 
-    name = "track"
+    name, latency = "track", _LONGEST_PATH
 
-    def __init__(self, rules: Rules) -> None:
-        self._core = core.Tracker(rules.max_speed, rules.max_gap, rules.confirm, _LONGEST_PATH, rules.delay)
-        self._accept, self.latency = rules.accept, max(rules.delay, _LONGEST_PATH)
+    def __init__(self, rules: Rules, shape: tuple[int, ...]) -> None:
+        speed, gap, confirm, delay, self._judge, rarity = rules
+        speed = speed or max(_FASTEST * shape[1], _LEAST_FASTEST)
+        self._core = core.Tracker(speed, gap, confirm, _LONGEST_PATH, delay, shape[1], shape[0], rarity)
+        self.latency = max(delay, _LONGEST_PATH)
         self._waiting: deque[Payload] = deque()
 
     def push(self, item: Sighting[Payload]) -> Iterator[tuple[Payload, Array]]:
-        self._core.push(item.frame, item.candidates, item.from_previous.ravel().tolist(), item.slack)
+        self._core.push(item.frame, item.candidates, item.from_previous.ravel().tolist(), item.slack, item.is_cut)
         self._waiting.append(item.payload)
         if self._core.is_due():
-            yield self._waiting.popleft(), self._core.release(self._accept)
+            yield self._waiting.popleft(), self._core.release(self._judge)
 
     def flush(self) -> Iterator[tuple[Payload, Array]]:
         while self._waiting:
-            yield self._waiting.popleft(), self._core.release(self._accept)
+            yield self._waiting.popleft(), self._core.release(self._judge)
