@@ -95,7 +95,7 @@ def plot(path: Path, curves: dict[str, list[float]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--parts", action="store_true", help="add the table of contributions")
+    parser.add_argument("--parts", action="store_true", help="give the table of contributions instead")
     parser.add_argument("--plot", type=Path, help="draw Pd against the spots' peak in this file")
     arguments = parser.parse_args()
     with ProcessPoolExecutor() as pool:
@@ -110,6 +110,10 @@ def main() -> None:
             pairs = [*(pd_and_false(measure(name, options)) for name in names), on_hui(9, options)]
             return ["{:.3f}, {:.3f}".format(*pair) for pair in pairs]
 
+        if arguments.parts:
+            names, runs = ["hui", "halmstad", "sky"], PARTS | PRESETS
+            rows = ([name, *cells(options, names)] for name, options in runs.items())
+            return harness.print_table(["Pd, false a frame", *names, "spots"], rows)
         header = ["Default", "Pd", "False a frame", "The same, where all movers are marked", "Clips with one track"]
         harness.print_table(header, (row_of(name, measure(name, {})) for name in SETS))
         bats = harness.data_folder() / "wild/crowds/bats"
@@ -123,10 +127,6 @@ def main() -> None:
         )
         if arguments.plot:
             plot(arguments.plot, curves)
-        if arguments.parts:
-            names, runs = ["hui", "halmstad", "sky"], PARTS | PRESETS
-            rows = ([name, *cells(options, names)] for name, options in runs.items())
-            harness.print_table(["Pd, false a frame", *names, "spots"], rows)
 
 
 if __name__ == "__main__":

@@ -87,6 +87,11 @@ class FindObjects(Stage[Remainder, Spotted]):
         own = [(each.responses[t], each.noise, each.background if self._options.displaced else None) for each in scales]
         sums = None if sum_noise is None else (_summed(scales[0], t), sum_noise, None)
         found, labels = core.find_objects(values, item.held_out, own, sums, _NOISE_SCORE)
+        scores = (
+            _score_map([own[0], *filter(None, [sums])], found, values, item.held_out)
+            if "scores" in self._images
+            else None
+        )
         found["frame"] = shot.blanks[0].index
         found["x"], found["y"] = transform_points(to_frame, np.column_stack([found["x"], found["y"]])).T
         # More of the faint ones would only be more noise to link.
@@ -104,14 +109,14 @@ class FindObjects(Stage[Remainder, Spotted]):
 
         images = {}
         if self._images & {"target", "background"}:
-            target = np.nan_to_num(resample(values, np.linalg.inv(to_frame), shot.shape, -0.5)) * np.float32(
-                item.quantum
-            )
+            target = np.nan_to_num(
+                resample(values - item.held_out, np.linalg.inv(to_frame), shot.shape, -0.5)
+            ) * np.float32(item.quantum)
             known = in_frame(item.seen[t], cv2.INTER_NEAREST)
             images = {"target": target, "background": np.where(known, shot.load().pixels - target, np.float32("nan"))}
         images = {name: image for name, image in images.items() if name in self._images}
-        if "scores" in self._images:
-            images["scores"] = in_frame(_score_map([*own, *filter(None, [sums])]), cv2.INTER_LINEAR)
+        if scores is not None:
+            images["scores"] = in_frame(scores, cv2.INTER_LINEAR)
         if "mask" in self._images:
             numbers = np.full(len(found) + 1, -1)
             numbers[wanted + 1] = np.arange(len(wanted))
@@ -125,12 +130,21 @@ def _summed(fine: _Scale, t: int) -> Floats:
     return core.sum_along_velocities(fine.responses[first : t + core.SUM_REACH + 1, :], t - first, fine.noise)
 
 
-def _score_map(scales: list[tuple[Floats, Floats, Floats | None]]) -> Floats:
-    """The largest magnitude of any filter's response, in units of its noise."""
-    result = np.zeros_like(scales[0][0])
-    for response, noise, _ in scales:
-        scores = np.fmax(np.abs(response) / (noise * core.noise_scale(response, noise)), 0)
-        while len(scores) < len(result):
-            scores = cv2.pyrUp(scores)
-        np.maximum(result, scores[: len(result), : result.shape[1]], out=result)
-    return result
+def _score_map(
+    fine: list[tuple[Floats, Floats, Floats | None]], found: Array, values: Floats, held_out: Floats
+) -> Floats:
+    """The finest responses in units of their noise. They pass that only round a candidate, and up to its score."""
+    plain, peaks = np.zeros_like(fine[0][0]), np.zeros_like(fine[0][0])
+    for response, noise, _ in fine:
+        np.fmax(plain, np.abs(response) / (noise * core.noise_scale(response, noise)), out=plain)
+    places = (np.rint(found[axis]).astype(int).clip(0, size - 1) for axis, size in zip("yx", peaks.shape, strict=True))
+    # The lone objects that were held out are there in every frame, and nearly all of them are part of the scene.
+    own, held = values[centres := tuple(places)], held_out[centres]
+    np.maximum.at(
+        peaks,
+        centres,
+        found["score"] * np.minimum(np.abs(own - held) / np.maximum(np.abs(own), 1e-9), 1) ** (held != 0),
+    )
+    return np.asarray(
+        np.maximum(peaks, np.minimum(plain, np.maximum(cv2.dilate(peaks, np.ones((5, 5))), _NOISE_SCORE)))
+    )
