@@ -56,6 +56,7 @@ set(sources
     background/coefficients.cpp
     background/evidence.cpp
     background/planes.cpp
+    background/regions.cpp
     background/sensor.cpp
     build_info.cpp
     image/align.cpp

@@ -107,9 +107,11 @@ def test_the_background_follows_slow_change():
 @pytest.mark.parametrize("count", [3, 199, 200, 300, 301, 1234])
 def test_stretches_cover_every_frame_with_samples_from_round_it(count):
     start, sampler = 0, Sampler(300, 200, 100, 20)
-    for end, samples in [*filter(None, (sampler.push(int) for _ in range(count))), sampler.flush()]:
+    for end, samples, followers in [*filter(None, (sampler.push(int) for _ in range(count))), sampler.flush()]:
         positions = [position for position, _ in samples]
         assert min(count, 9) <= len(positions) <= 20
+        assert followers
+        assert followers.keys() <= set(positions)
         assert positions[0] < start + 20
         assert end - 20 < positions[-1] < positions[0] + 300
         start = end

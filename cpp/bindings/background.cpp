@@ -2,6 +2,7 @@
 #include "sparsight/background/coefficients.h"
 #include "sparsight/background/evidence.h"
 #include "sparsight/background/planes.h"
+#include "sparsight/background/regions.h"
 #include "sparsight/background/sensor.h"
 
 namespace sparsight::bindings {
@@ -42,6 +43,12 @@ void bind_background(py::module_& module) {
         without_gil([&, a = writable_image_of(remainder), b = image_of(seen)] { remove_stripes(a, b, limit); });
       },
       py::arg("remainder").noconvert(), py::arg("seen"), py::arg("limit"));
+  module.def("region_strengths", [](const Dense<float>& frame, const Dense<float>& background,
+                                    const Dense<float>& noise, const Dense<std::int32_t>& labels, Index count) {
+    const auto seen = planes_of(frame), expected = planes_of(background), spread = planes_of(noise);
+    return to_numpy(without_gil(
+        [&, regions = image_of(labels)] { return region_strengths(seen, expected, spread, regions, count); }));
+  });
   module.def("weigh_evidence", [](const Dense<float>& frame, const Dense<float>& background, const Dense<float>& noise,
                                   bool shadows, bool outline) {
     const auto seen = planes_of(frame), expected = planes_of(background), spread = planes_of(noise);

@@ -54,6 +54,7 @@ class _SharedByFitAndMask(TypedDict, total=False):
     norm: str
     relight: bool
     ghosts: bool
+    clutter: bool
 
 
 class SubtractorKeywords(_SharedByFitAndMask, total=False):

@@ -1,6 +1,6 @@
 """`segment` from past frames alone, in the shape of OpenCV's subtractors."""
 
-from typing import Unpack
+from typing import Any, Unpack
 
 import cv2
 import numpy as np
@@ -47,22 +47,31 @@ class BackgroundSubtractor:
         self.learning_rate = _checked(learning_rate)
         self._stage = LivePlan.resolve(options, keywords, model=model).stage()
 
-    def apply(self, image: ArrayLike, fgmask: Array | None = None, learningRate: float = -1) -> Array:
+    def apply(
+        self, image: ArrayLike | cv2.UMat, fgmask: Array | cv2.UMat | None = None, learningRate: float = -1
+    ) -> Any:
         """Takes a frame. The arguments are OpenCV's.
 
         Args:
-            image: BGR or grey.
-            fgmask: An array to write the mask into.
-            learningRate: A rate of 0 or more holds for this frame alone.
+            image: BGR or grey. One of another size or type starts a new background.
+            fgmask: An array to write the mask into, if it has the frame's size and is of bytes.
+            learningRate: A rate of 0 or more holds for this frame alone. From 1 up, the background starts again.
 
         Returns:
-            The frame's mask, of 0 and 255.
+            The frame's mask, of 0 and 255. It is a UMat if the frame was one.
         """
         require(image is not None, "the frame is None; has the video ended?")
-        frame = Frame(0, "", None, *fill_gaps(as_pixels(np.asarray(image), "the frame", bgr=True)))
+        pixels = image.get() if isinstance(image, cv2.UMat) else np.asarray(image)
+        frame = Frame(0, "", None, *fill_gaps(as_pixels(pixels, "the frame", bgr=True)))
         self._stage.rate = _checked(self.learning_rate if learningRate < 0 else learningRate)
         [result] = self._stage.push(frame)
-        return np.multiply(result.mask, np.uint8(255), out=fgmask)
+        out = (
+            fgmask
+            if isinstance(fgmask, np.ndarray) and (fgmask.shape, fgmask.dtype) == (result.mask.shape, np.dtype("u1"))
+            else None
+        )
+        mask = np.multiply(result.mask, np.uint8(255), out=out)
+        return cv2.UMat(mask) if isinstance(image, cv2.UMat) else mask
 
     @property
     def model(self) -> BackgroundModel:
@@ -78,5 +87,5 @@ class BackgroundSubtractor:
 
 
 def _checked(rate: float) -> float:
-    require(0 <= rate <= 1, f"the learning rate must be from 0 to 1, not {rate}")
-    return rate
+    require(rate >= 0, f"the learning rate must be 0 or more, not {rate}")
+    return min(rate, 1)

@@ -11,6 +11,8 @@ from sparsight.base.arrays import Array, Floats
 from sparsight.base.pixels import quantum_of, sample_values
 
 _PLANES_TO_RGB = np.array([[1, 1.403, 0], [1, -0.714, -0.344], [1, 0, 1.773]], np.float32)
+_USUAL_CONTRAST, _MOST_STRETCH = 30, 4  # The first is the spread of levels in a busy patch.
+_TELEMETRY_ROWS = 4
 
 
 class Levels(NamedTuple):
@@ -27,13 +29,32 @@ class Levels(NamedTuple):
         return values if dtype.kind == "f" else np.clip(np.rint(values), 0, np.iinfo(dtype).max).astype(dtype)
 
 
+def with_contrast(levels: Levels, frames: Sequence[Array]) -> Levels:
+    """Stretches fog and thermal footage to the contrast of an ordinary scene, for which the noise floor is set."""
+    spreads = []
+    for frame in frames:
+        luma = levels._replace(planes=1).to_planes(frame)[0]
+        squares = cv2.blur(luma * luma, (7, 7)) - np.square(cv2.blur(luma, (7, 7)))
+        spreads.append(np.percentile(squares[::3, ::3], 95))
+    return levels._replace(
+        gain=levels.gain * float(np.clip(_USUAL_CONTRAST / np.sqrt(max(np.median(spreads), 1)), 1, _MOST_STRETCH))
+    )
+
+
 def measure_levels(frames: Sequence[Array]) -> Levels:
     """One map for all the frames. It leaves 8-bit footage as it is, in whatever type it was saved."""
     planes = 3 if any(frame.ndim == 3 for frame in frames) else 1
     if frames[0].dtype == np.uint8:
         return Levels(planes, 1.0, 0.0)
-    values = sample_values(frames)
+    values = sample_values([_without_wild_rows(frame) for frame in frames])
     low, high = np.percentile(values, [0.1, 99.9]).tolist()
     # A step of the source is never stretched past one level, or rounding would look like change.
     unit = max((high - low) / 255, quantum_of(values))
     return Levels(planes, 1 / unit, min(max(high - 255 * unit, 0), low))
+
+
+def _without_wild_rows(frame: Array) -> Array:
+    """Cameras write telemetry into the first or last few rows, as words that span the whole type."""
+    spans = np.ptp(frame.reshape(len(frame), -1).astype(np.float32), axis=1)
+    inner = spans[_TELEMETRY_ROWS:-_TELEMETRY_ROWS]
+    return frame[spans <= 2 * inner.max()] if inner.size else frame

@@ -171,10 +171,10 @@ def _totals(
 
 def _events(rows: Array, crossings: list[Crossing], seen: Observations) -> list[Event]:
     """A quiet spell ends an event. So does a minute's length, so that each can be looked at."""
+    # Of the detections of a method that makes no tracks, all count.
+    is_unlinked = (rows["track"] == NO_TRACK) & np.isnan(rows["score"])
+    rows = rows[~is_unlinked]
     frames, starts, counts = np.unique(rows["frame"], return_index=True, return_counts=True)
-    if (rows["track"] != NO_TRACK).any():
-        rows = rows[rows["track"] != NO_TRACK]
-        frames, starts, counts = np.unique(rows["frame"], return_index=True, return_counts=True)
     seconds, firsts = seconds_of(seen)[np.searchsorted(seen.numbers, frames)].tolist(), [0]
     for at in range(1, len(frames)):
         if seconds[at] - seconds[at - 1] > _QUIET_S or seconds[at] - seconds[firsts[-1]] >= _LONGEST_EVENT_S:

@@ -60,7 +60,9 @@ def estimate(
             best[0].quality > 0.5
             and largest_shift(fit.transform @ np.linalg.inv(best[0].transform), frame.image.shape) > _DRAG_PIXELS[1]
         )
-        if 1 - fit.quality < (_PROOF if is_leap else 1) * (1 - best[0].quality) and fit.is_plausible(frame.image.shape):
+        if 1 - fit.quality < (_PROOF if is_leap else 1) * (1 - best[0].quality) and fit.is_plausible(
+            frame.image.shape, key.image.size
+        ):
             best = fit, method
         if best[0].quality >= enough:
             break

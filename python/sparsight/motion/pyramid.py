@@ -28,11 +28,14 @@ class Fit(NamedTuple):
     quality: float
     overlap: float
 
-    def is_plausible(self, shape: tuple[int, ...]) -> bool:
-        """Enough in common, and neither mirrored nor squeezed to a sliver."""
+    def is_plausible(self, shape: tuple[int, ...], key_pixels: int) -> bool:
+        """Enough in common with a frame of this shape, and neither mirrored nor squeezed to a sliver."""
         placed = transform_points(self.transform, corners(shape))
         (ax, ay), (bx, by) = placed[3] - placed[0], placed[2] - placed[1]
-        return bool(self.overlap > 0.2 and 0.25 < (ax * by - ay * bx) / (2 * shape[0] * shape[1]) < 4)
+        return bool(
+            self.overlap * max(key_pixels / (shape[0] * shape[1]), 1) > 0.2
+            and 0.25 < (ax * by - ay * bx) / (2 * shape[0] * shape[1]) < 4
+        )
 
 
 class Pyramid:
@@ -85,7 +88,7 @@ class Pyramid:
     def match_sift(self, frame: "Pyramid", motion: str) -> Floats | None:
         """On the smallest level that gives a match. It is only a start, and each halving saves three quarters."""
         is_large = bool(self.levels) and max(self.image.shape) > _SEARCH_SIZE
-        if is_large or min(self.image.shape) >= 2 * _LEAST_SIFT_SIDE:
+        if frame.levels and (is_large or min(self.image.shape) >= 2 * _LEAST_SIFT_SIDE):
             transform = self.levels[0].match_sift(frame.levels[0], motion)
             if transform is not None:
                 return _rescale(transform, 2)
@@ -97,7 +100,7 @@ class Pyramid:
         return _rescale(self.levels[0].correlate(frame.levels[0]), 2)
 
     def refine(self, frame: "Pyramid", start: Floats, motion: str) -> Fit:
-        if not self.levels:
+        if not (self.levels and frame.levels):
             return self.polish(frame, start, motion)
         # The coarsest level holds too little to pin more than a shift.
         coarse_motion = motion if len(self.levels) > 1 else "translation"

@@ -7,7 +7,7 @@ import numpy as np
 
 from sparsight.base.arrays import Array, Floats, Mask
 from sparsight.motion.estimator import Method, Pose, estimate, standing_still
-from sparsight.motion.geometry import warp
+from sparsight.motion.geometry import largest_shift, warp
 from sparsight.motion.pyramid import Pyramid
 
 _STILL = np.eye(3)
@@ -20,6 +20,13 @@ class Shake(NamedTuple):
     to_frame: Floats | None = None  # From the reference. None if the frame lies on it.
     quality: float = 1.0
     method: Method = "none"
+    shapes: tuple[tuple[int, ...], tuple[int, ...]] | None = None  # Of the reference and the frame, if they may differ.
+
+    def seen(self, shape: tuple[int, ...] = ()) -> Array:
+        """1 where the frame covers the reference."""
+        own, frame = self.shapes or (shape, shape)
+        to_frame = _STILL if self.to_frame is None else self.to_frame
+        return warp(np.ones(frame, np.uint8), to_frame, own, interpolation=cv2.INTER_NEAREST, outside=0)
 
     def on(self, reference_to_ground: Floats) -> Floats:
         return reference_to_ground if self.to_frame is None else reference_to_ground @ np.linalg.inv(self.to_frame)
@@ -27,7 +34,8 @@ class Shake(NamedTuple):
     def in_frame(self, image: Array, interpolation: int) -> Array:
         if self.to_frame is None:
             return image
-        return warp(image, np.linalg.inv(self.to_frame), image.shape, interpolation=interpolation)
+        shape = self.shapes[1] if self.shapes else image.shape
+        return warp(image, np.linalg.inv(self.to_frame), shape, interpolation=interpolation)
 
 
 class View(NamedTuple):
@@ -41,11 +49,11 @@ class View(NamedTuple):
 def view_through(planes: Floats, shake: Shake) -> View:
     if shake.to_frame is None:
         return View(planes, None, shake)
-    shape, moved = planes.shape[1:], np.empty_like(planes)
+    shape = shake.shapes[0] if shake.shapes else planes.shape[1:]
+    moved = np.empty((len(planes), *shape), np.float32)
     for plane, out in zip(planes, moved, strict=True):
         warp(plane, shake.to_frame, shape, interpolation=cv2.INTER_LINEAR, out=out)
-    seen = warp(np.ones(shape, np.uint8), shake.to_frame, shape, interpolation=cv2.INTER_NEAREST, outside=0)
-    return View(moved, seen.view(bool), shake)
+    return View(moved, shake.seen(shape).view(bool), shake)
 
 
 def find_shake(frame: Pyramid, reference: Pyramid, motion: str, usual_quality: float = 1.0) -> Shake:
@@ -72,7 +80,22 @@ class Poses:
         self._reference_to_ground: Floats = _STILL
         self._last: Floats | None = None
 
-    def next(self, shake: Shake, reference: Pyramid | None) -> Pose:
+    def rebase(self) -> None:
+        """The reference now lies where the last frame did."""
+        self._reference_to_ground = _STILL if self._last is None else self._last
+
+    def next(self, shake: Shake, reference: Pyramid | None, step: Floats | None = None) -> Pose:
+        """A `step` from the frame before places a reference that is new, or that is missing."""
+        if step is not None and self._last is not None and (not reference or reference is not self._reference):
+            placed = self._last @ np.linalg.inv(step)
+            placed = (
+                placed / placed[2, 2]
+                if largest_shift(placed, (2, 2)) < 1e6 and np.linalg.cond(placed[:2, :2]) < 10
+                else _STILL
+            )
+            self._reference_to_ground = placed if shake.to_frame is None else placed @ shake.to_frame
+            self._reference, self._last = reference, placed
+            return Pose(placed, step, shake.quality, shake.method)
         if reference and self._reference and reference is not self._reference:
             self._reference_to_ground = find_shake(reference, self._reference, self._motion).on(
                 self._reference_to_ground

@@ -12,20 +12,22 @@ from sparsight.baselines.subtractors import SUBTRACTORS
 from sparsight.io.frames import Source, open_frames
 from sparsight.io.source import FrameSource
 from sparsight.runs.plan import Plan, Stages
+from sparsight.segmentation.drifting import SeparateByFlow
+from sparsight.segmentation.fitting import Fitter
 from sparsight.segmentation.live import LearnAndSeparate
+from sparsight.segmentation.masking import Separate
 from sparsight.segmentation.model import BackgroundModel
 from sparsight.segmentation.objects import TrackObjects
 from sparsight.segmentation.options import PRESETS, SegmentOptions
 from sparsight.segmentation.paper import AlternatingFit, ByAlternation
 from sparsight.segmentation.robust import RobustFit
 from sparsight.segmentation.sampling import (
-    Fitter,
     FrozenBackground,
     HeldBackground,
     ScoutedBackground,
     fit_whole,
 )
-from sparsight.segmentation.separate import ByEvidence, Separate
+from sparsight.segmentation.separate import ByEvidence
 
 Model = BackgroundModel | str | os.PathLike[str]
 
@@ -46,6 +48,7 @@ class SegmentPlan(Plan[SegmentOptions]):
         return [
             FrozenBackground(self.frozen, source) if self.frozen else sampled(options, self.fitter(shop), source, shop),
             Separate(ByEvidence(options) if options.fit == "robust" else ByAlternation(options), shop),
+            *[SeparateByFlow(options, shop)] * (self.fitter(shop).follows_the_camera and not self.frozen),
             *objects,
         ]
 

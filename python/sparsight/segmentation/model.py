@@ -3,7 +3,7 @@
 import os
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -15,12 +15,14 @@ from sparsight._native import core
 from sparsight.base.arrays import Array, Floats, Mask
 from sparsight.base.errors import InputError, require
 from sparsight.base.levels import Levels
+from sparsight.motion.geometry import Box
 from sparsight.motion.pyramid import Pyramid
 
 FORMAT_VERSION = 1
 # Compression and the lens leave this much doubt, in luma and the two chromas, however still the pixel.
 NOISE_FLOOR = np.array([4, 3, 3], np.float32)[:, None, None]
 _PROBES = 2000
+_UNKNOWN = 1e4  # The variance of a place that too few samples show.
 # How much the gain and the offset of the light usually change. They scale the fit's prior.
 _USUAL_GAIN, _USUAL_OFFSET = 0.1, 10.0
 _LARGEST_FIT_ERROR = 3.0
@@ -43,6 +45,8 @@ class BackgroundModel:
         levels: The map from the footage's values to the planes.
         dtype: Of the footage.
         usual_quality: How well a frame that is in place matches the first basis image.
+        shadow: The log of how much darker the scene's shadows make it. 0 if it has none, and None if that is not known.
+        frame: Where one frame lies, if the images are of more ground than that. `framed` cuts them to it.
     """
 
     basis: Floats
@@ -50,6 +54,8 @@ class BackgroundModel:
     levels: Levels
     dtype: np.dtype
     usual_quality: float
+    shadow: float | None = None
+    frame: Box | None = None
 
     def __repr__(self) -> str:
         return f"<BackgroundModel of {self.shape[1]}x{self.shape[0]} {self.dtype}, {len(self.basis)} basis images>"
@@ -61,6 +67,17 @@ class BackgroundModel:
     def image(self) -> Array:
         """The clean background, grey or RGB, in the footage's type."""
         return self.levels.to_pixels(self.basis[0], self.dtype)
+
+    def on_canvas(self, frame: Box, is_known: Mask) -> "BackgroundModel":
+        return replace(self, frame=frame, variance=np.where(is_known, self.variance, np.float32(_UNKNOWN)))
+
+    @cached_property
+    def framed(self) -> "BackgroundModel":
+        """Of a model on a canvas, the part that one frame shows."""
+        if self.frame is None:
+            return self
+        part = ..., slice(self.frame.top, self.frame.bottom), slice(self.frame.left, self.frame.right)
+        return replace(self, basis=self.basis[part].copy(), variance=self.variance[part].copy(), frame=None)
 
     def require_fits(self, pixels: Array, name: str) -> None:
         if (pixels.shape[:2], pixels.dtype) != (self.shape, self.dtype):
@@ -103,8 +120,14 @@ class BackgroundModel:
         if seen is not None and (visible := self.at_probes(seen)).any():
             design, target = design.compress(visible, axis=2), target.compress(visible, axis=1)
         values, error = core.fit_coefficients(design, target)
+        if abs(values[-1]) > 1:
+            # Less gain and more offset also flatten a background in patchy light, and so fit it a little better.
+            plain, plain_error = core.fit_coefficients(design[:-1], target)
+            values, error = (
+                (values, error) if 2 * error < plain_error else (np.append(plain, np.float32(0)), plain_error)
+            )
         values[0] = 1 + _USUAL_GAIN * values[0]
-        if error > _LARGEST_FIT_ERROR or not values[0] > 0.1:
+        if error > _LARGEST_FIT_ERROR or not values[0] > -_USUAL_GAIN:
             return self.usual_lighting()
         return Lighting(values[:-1], _USUAL_OFFSET * float(values[-1]))
 
@@ -128,6 +151,7 @@ class BackgroundModel:
                     offset=self.levels.offset,
                     dtype=self.dtype.name,
                     usual_quality=self.usual_quality,
+                    shadow=np.array([] if self.shadow is None else [self.shadow]),
                 )
             unfinished.replace(path)
         finally:
@@ -144,7 +168,12 @@ class BackgroundModel:
                 basis, variance = stored["basis"].astype(np.float32), stored["variance"].astype(np.float32)
                 levels = Levels(len(variance), float(stored["gain"]), float(stored["offset"]))
                 model = BackgroundModel(
-                    basis, variance, levels, np.dtype(str(stored["dtype"])), float(stored["usual_quality"])
+                    basis,
+                    variance,
+                    levels,
+                    np.dtype(str(stored["dtype"])),
+                    float(stored["usual_quality"]),
+                    *stored.get("shadow", np.zeros(0))[:1].tolist(),
                 )
         except InputError:
             raise

@@ -13,6 +13,7 @@ from sparsight.tracking.tracker import CANDIDATE, Rules, Sighting, Tracker
 
 _MAX_GAP, _CONFIRM, _RARITY = 10, 25.0, 14.0
 _FEWEST_POINTS = 6
+_SWAY = 8  # Pixels.
 _CENTROID_DOUBT = 0.08  # Of the object's size.
 
 
@@ -20,9 +21,7 @@ class TrackObjects(Stage[FrameSegmentation, FrameSegmentation]):
     name, reads = "track", (TrackOptions,)
 
     def __init__(self, options: TrackOptions, shop: Workshop) -> None:
-        self._rules = Rules(
-            options.max_speed, _MAX_GAP, _CONFIRM, 0, lambda past: (len(past) >= _FEWEST_POINTS, 1, 0), _RARITY
-        )
+        self._rules = Rules(options.max_speed, _MAX_GAP, _CONFIRM, 0, _goes_somewhere, _RARITY)
         self._tracker: Tracker[Callable[[], FrameSegmentation]] | None = None
         self._store, self.latency = shop.store, Tracker.latency
 
@@ -41,6 +40,23 @@ class TrackObjects(Stage[FrameSegmentation, FrameSegmentation]):
 
     def flush(self) -> Iterable[FrameSegmentation]:
         return starmap(_with_tracks, self._tracker.flush() if self._tracker else ())
+
+
+def _goes_somewhere(past: Array) -> tuple[bool, float, int]:
+    """Leaves and the digits of a clock stay within their own size and a sway, or seem to hop."""
+    points = past["candidate"]
+    size = np.median(np.minimum(points["width"], points["height"]))
+    if len(past) < _FEWEST_POINTS:
+        return False, 1, 0
+    path = past["travel_x"] + 1j * past["travel_y"]
+    hop = np.abs(np.diff(np.diff(path) / np.diff(past["step"]))).mean()
+    return (
+        bool(
+            max(np.ptp(path.real), np.ptp(path.imag)) > size + _SWAY and hop < 1 + np.median(points["area"]) ** 0.5 / 2
+        ),
+        1,
+        0,
+    )
 
 
 def _candidates(objects: list[ForegroundObject]) -> Array:

@@ -39,7 +39,12 @@ class LightOptions(RankOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class EvidenceOptions(LightOptions, MaskOptions):
+class ClutterOptions(Options):
+    clutter: bool = option(True, "Take leaves, water, clouds and patches of light for background.", flag=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvidenceOptions(LightOptions, MaskOptions, ClutterOptions):
     shadows: bool = option(True, "Take soft shadows for background.")
     outline: bool = option(True, "Discount the blur round an outline.", flag=None)
 
@@ -56,7 +61,7 @@ class FitOptions(RankOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RobustFitOptions(FitOptions, LightOptions, GhostOptions):
+class RobustFitOptions(FitOptions, LightOptions, GhostOptions, ClutterOptions):
     pass
 
 

@@ -12,9 +12,9 @@ from sparsight.motion.pyramid import Pyramid
 from sparsight.motion.view import Shake, View, find_shake, view_through
 from sparsight.numerics.superpixels import COMPACTNESS, SEGMENTS, grid_step, grow_tree
 from sparsight.numerics.tree import tree_prox
+from sparsight.segmentation.fitting import Fitter, Sample, levels_of
 from sparsight.segmentation.model import BackgroundModel
 from sparsight.segmentation.options import AlternatingFitOptions, MaskOptions, TreeOptions
-from sparsight.segmentation.sampling import Fitter, Sample, levels_of
 from sparsight.segmentation.separate import Separator
 
 _WHITE = 255  # The paper's constants are for values from 0 to 1.
@@ -32,7 +32,7 @@ class AlternatingFit(Fitter):
     shop: Workshop
     reads = (AlternatingFitOptions,)
 
-    def fit(self, samples: Sequence[Sample]) -> BackgroundModel:
+    def fit(self, samples: Sequence[Sample], frames: int, places: Sequence[Shake] = ()) -> BackgroundModel:
         options, shop, levels = self.options, self.shop, levels_of(samples)
         middle = levels.to_planes(samples[len(samples) // 2]())
         cleaned = shop.store.stack((len(samples), middle.size))  # A - S

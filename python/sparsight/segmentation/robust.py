@@ -1,27 +1,31 @@
 """Fits the low-rank background to sample frames, with their foreground treated as missing."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from sparsight.base.arrays import Floats, Mask
+from sparsight.base.levels import with_contrast
 from sparsight.base.stage import Workshop
 from sparsight.base.store import own_pages
 from sparsight.motion.pyramid import Pyramid
 from sparsight.motion.view import Shake, View, steady, view_through
 from sparsight.numerics.over_time import temporal_median
 from sparsight.segmentation import start
+from sparsight.segmentation.fitting import LASTING_FRAMES, Fitter, Sample, levels_of
 from sparsight.segmentation.model import BackgroundModel, Lighting
 from sparsight.segmentation.options import RobustFitOptions
+from sparsight.segmentation.regions import Regions, Traffic, is_new_light
 from sparsight.segmentation.regression import Observation, regress
-from sparsight.segmentation.sampling import Fitter, Sample, levels_of
 from sparsight.segmentation.separate import explain
+from sparsight.segmentation.shadows import count_shades, shadow_depth
 
 _SMALL_PIXELS = 20_000
-_ROUNDS = 2
 _CAP, _FOREGROUND = 36, 10  # On squared differences in units of the noise: for one pixel, and for a patch's mean.
+_DIMMEST = 0.1  # Of the usual light.
+_CLIP = 5  # In units of the noise. An object that is taken for clutter must not hide the next one.
 _TRACE = np.float32(1e-2)  # The weight of what is not believed; it settles pixels that nothing else shows.
 _GROW = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 
@@ -32,25 +36,42 @@ class RobustFit(Fitter):
     shop: Workshop
     reads = (RobustFitOptions,)
 
-    def fit(self, samples: Sequence[Sample]) -> BackgroundModel:
-        fit = _Fit(samples, self.options, self.shop)
+    @property
+    def follows_the_camera(self) -> bool:  # type: ignore[override]
+        return self.options.motion != "none"
+
+    def fit(self, samples: Sequence[Sample], frames: int, places: Sequence[Shake] = ()) -> BackgroundModel:
+        # In brief footage a weak region is more likely a slow object, of which the background holds a part.
+        learns_clutter = self.options.clutter and frames >= LASTING_FRAMES
+        fit = _Fit(samples, places, learns_clutter, self.options, self.shop)
         model = fit.first_model()
-        for round_ in range(_ROUNDS):
-            model = fit.improve(model, learn=round_ > 0)
+        for round_ in range(rounds := 2 + learns_clutter):
+            model = fit.improve(model, learn=round_ > 0, is_last=round_ == rounds - 1)
         return model
 
 
 class _Fit:
     """Each pass converts the samples again, so that only one of them is ever held in floats."""
 
-    def __init__(self, samples: Sequence[Sample], options: RobustFitOptions, shop: Workshop) -> None:
+    def __init__(
+        self,
+        samples: Sequence[Sample],
+        places: Sequence[Shake],
+        learns_clutter: bool,
+        options: RobustFitOptions,
+        shop: Workshop,
+    ) -> None:
         self._samples, self._options, self._shop, self._workers = samples, options, shop, shop.workers
-        self._levels, self._shape, self._dtype = levels_of(samples), samples[0]().shape[:2], samples[0]().dtype
-        self._shakes = [Shake()] * len(samples)
+        few = [each() for each in samples[:: 1 + len(samples) // 4]]
+        self._levels, self._dtype = with_contrast(levels_of(samples), few), few[0].dtype
+        self._learns_clutter, self._traffic = learns_clutter, np.ones(1, bool)
+        self._new_lights: set[int] = set()
+        self._shakes, self._is_placed = list(places) or [Shake()] * len(samples), bool(places)
+        self._shape = places[0].shapes[0] if places and places[0].shapes else few[0].shape[:2]
         self._remainders = np.zeros((len(samples), 0), np.float32)  # From the last pass, at the model's probes.
 
     def first_model(self) -> BackgroundModel:
-        self._reference, self._usual_quality = self._first_reference(), 1.0
+        self._reference, self._usual_quality = None if self._is_placed else self._first_reference(), 1.0
         self._shown = self._where_shown()
 
         def observe(index: int) -> Observation:
@@ -69,38 +90,70 @@ class _Fit:
         small = own_pages((len(self._samples), self._levels.planes, *size[::-1]), np.float16)
 
         def shrink(index: int) -> None:
-            planes = self._view(index, locate=True).planes
+            planes, seen, _ = self._view(index, locate=True)
             small[index] = np.clip([cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in planes], -1e4, 1e4)
+            if seen is not None and self._is_placed:  # Noise never recurs, so it is never taken for the background.
+                unseen = cv2.resize(seen.view(np.uint8), size, interpolation=cv2.INTER_NEAREST) == 0
+                small[index, 0, unseen] = np.random.default_rng(index).uniform(-500, 800, np.count_nonzero(unseen))
 
         self._workers.run(shrink, range(len(small)))
+        if self._options.relight:
+            start.even_out_light(small)
         shown = start.recurring(small) if self._options.first_guess == "recurring" else start.near_median(small)
         if self._options.ghosts:
             start.remove_ghosts(small, shown)
         return shown
 
-    def improve(self, model: BackgroundModel, learn: bool) -> BackgroundModel:
+    def improve(self, model: BackgroundModel, learn: bool, is_last: bool) -> BackgroundModel:
         self._reference, self._usual_quality = model.reference, model.usual_quality
         regressors = self._principal_components(max(self._options.rank - 1, 0) * learn)
         remainders = np.empty((len(self._samples), model.at_probes(model.variance).size), np.float32)
+        shades, traffic = list[Floats](), Traffic(self._shape)
         base = model.at_probes(model.basis[0])
 
-        def observe(index: int) -> Observation:
+        def observe(index: int) -> tuple[Observation, Floats]:
             view = self._view(index, locate=self._options.refine_motion)
-            background, lighting, is_relit = explain(view, model, self._options)
+            background, lighting = explain(view, model, self._options)
+            if lighting.weights[0] < _DIMMEST:  # It shows too little to be brought to the usual light.
+                lighting, background = model.usual_lighting(), model.basis[0]
+                view = view._replace(planes=background, seen=np.zeros(self._shape, bool))
             squares = sum(np.square((view.planes[c] - background[c]) / model.noise[c]) for c in range(len(background)))
-            foreground = cv2.blur(np.minimum(squares, _CAP), (5, 5)) > _FOREGROUND
+            foreground = _visible(cv2.blur(np.minimum(squares, _CAP), (5, 5)) > _FOREGROUND, view)
+            # Such a sample is learned whole, until the basis holds its light.
+            is_all_light = is_new_light(foreground, view.shake.quality) or (index in self._new_lights and not is_last)
+            if is_all_light:
+                self._new_lights.add(index)
+                foreground[:] = False
+            if is_last:
+                shades.append(
+                    count_shades(view.planes, background, model.noise, foreground & (squares > 2 * _FOREGROUND))
+                )
+            if self._learns_clutter:
+                objects = Regions(view.planes, background, model.noise, foreground).plain_objects()
+                traffic.add(foreground, objects)
+                foreground = objects | (foreground & self._traffic)
             shows = _visible(cv2.dilate(foreground.view(np.uint8), _GROW) == 0, view)
             planes, weight = view.planes, shows + self._first_guess(index) * _TRACE + _TRACE**2
-            if is_relit:
-                # Few samples may show this light, and what they all hide would be a hole in the basis.
-                planes, weight = np.where(shows, planes, background), np.ones_like(weight)
+            errors = planes - background
+            if not is_all_light:
+                planes = background + np.clip(errors, -_CLIP * model.noise, _CLIP * model.noise, out=errors)
             filled = np.where(model.at_probes(shows), model.at_probes(planes), model.at_probes(background))
             remainders[index] = ((_in_usual_light(filled, lighting) - base) / model.at_probes(model.noise)).ravel()
-            return Observation(_in_usual_light(planes, lighting), weight, regressors[index])
+            return Observation(_in_usual_light(planes, lighting), weight, regressors[index]), errors * errors * weight
 
-        improved = self._regress(self._workers.map(observe, self._indices()))
+        def observations() -> Iterator[Observation]:
+            for observation, squares in self._workers.map(observe, self._indices()):
+                sums[:-1] += squares
+                sums[-1] += observation.weight
+                yield observation
+
+        sums = np.zeros((len(model.variance) + 1, *self._shape), np.float32)
+        improved = self._regress(observations())
+        # Light that each frame finds again by itself is no noise, though the basis does not hold it.
+        np.minimum(improved.variance, sums[:-1] / sums[-1], out=improved.variance)
         self._remainders = remainders
-        return improved
+        self._traffic = traffic.places()
+        return replace(improved, shadow=shadow_depth(np.sum(shades, axis=0))) if is_last else improved
 
     def _first_reference(self) -> Pyramid:
         """The median of a few samples, once they are aligned with the most typical of them."""
@@ -117,7 +170,7 @@ class _Fit:
 
     def _view(self, index: int, locate: bool) -> View:
         planes = self._levels.to_planes(self._samples[index]())
-        if not locate:
+        if not locate or self._is_placed or not self._reference:
             return view_through(planes, self._shakes[index])
         view = steady(planes, self._reference, self._options.motion, self._usual_quality)
         self._shakes[index] = view.shake

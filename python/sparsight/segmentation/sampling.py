@@ -1,9 +1,8 @@
 """Gives each frame its background: a saved one, or one fitted to samples from round about."""
 
 import sys
-from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 from typing import Generic, NamedTuple, TypeVar
@@ -11,31 +10,31 @@ from typing import Generic, NamedTuple, TypeVar
 from sparsight.base.arrays import Array
 from sparsight.base.errors import Guarded, require
 from sparsight.base.frame import Frame
-from sparsight.base.levels import Levels, measure_levels
 from sparsight.base.stage import Stage, Workshop
 from sparsight.io.source import FrameSource, Pending
 from sparsight.motion.options import FEWEST_FRAMES
+from sparsight.segmentation.fitting import Fitter, Sample
 from sparsight.segmentation.model import BackgroundModel
 from sparsight.segmentation.options import SpanOptions
+from sparsight.segmentation.views import Views
 
 Item = TypeVar("Item")
 Load = Callable[[], Frame]
-Sample = Callable[[], Array]
-Modelled = tuple[Frame, BackgroundModel]
 
 _MOST_SAMPLES, _MOST_HELD = 100, 500
+_FOLLOWED = 8  # Every so-manyth sample comes with the frame after it.
 
 
-class Fitter(ABC):
-    reads: tuple[type, ...]
-
-    @abstractmethod
-    def fit(self, samples: Sequence[Sample]) -> BackgroundModel: ...
+class Modelled(NamedTuple):
+    frame: Frame
+    views: Views
+    position: int = 0  # As the samples count.
 
 
 class Stretch(NamedTuple, Generic[Item]):
     end: int  # It begins where the one before ends.
     samples: list[tuple[int, Item]]  # With their positions.
+    followers: dict[int, Item]  # By the position of the sample before.
 
 
 class Sampler(Generic[Item]):
@@ -48,36 +47,43 @@ class Sampler(Generic[Item]):
     def __init__(self, span: int, first: int, length: int, budget: int = _MOST_SAMPLES) -> None:
         self._span, self._end, self._length, self._budget = span, first, length, budget
         self._kept: deque[tuple[int, Item]] = deque()
+        self._followers: dict[int, Item] = {}
         self._stride, self._count = 1, 0
 
     def push(self, make: Callable[[], Item]) -> Stretch[Item] | None:
         """`make` is called only for a sample."""
         if self._count % self._stride == 0:
             self._kept.append((self._count, make()))
+        if self._count % (_FOLLOWED * self._stride) == 1:
+            self._followers[self._count - 1] = self._kept[-1][1] if self._stride == 1 else make()
         self._count += 1
         while self._kept and self._kept[0][0] < self._count - self._span:
             self._kept.popleft()
         if len(self._kept) > self._budget:
             self._stride *= 2
             self._kept = deque(sample for sample in self._kept if sample[0] % self._stride == 0)
+        for position in [
+            at for at in self._followers if at % (_FOLLOWED * self._stride) or at < self._count - self._span
+        ]:
+            del self._followers[position]
         if self._count < self._end + self._length:
             return None
         self._end += self._length
-        return Stretch(self._end - self._length, list(self._kept))
+        return Stretch(self._end - self._length, list(self._kept), dict(self._followers))
 
     def flush(self) -> Stretch[Item]:
-        return Stretch(self._count, list(self._kept))
+        return Stretch(self._count, list(self._kept), dict(self._followers))
 
 
 class FrozenBackground(Stage[Frame, Modelled]):
     name = "fit"
 
     def __init__(self, model: BackgroundModel, source: FrameSource) -> None:
-        self._model, self._source = model, source
+        self._model, self._views, self._source = model, Views(model), source
 
     def push(self, item: Frame) -> Iterable[Modelled]:
         self._model.require_fits(item.pixels, self._source.name)
-        return [(item, self._model)]
+        return [Modelled(item, self._views)]
 
 
 class _SampledBackground(Stage[Frame, Modelled]):
@@ -86,15 +92,25 @@ class _SampledBackground(Stage[Frame, Modelled]):
     def __init__(self, fitter: Fitter, source: FrameSource, shop: Workshop) -> None:
         self._fitter, self._source, self._shop = fitter, source, shop
         self.reads = SpanOptions, *fitter.reads
-        self._model: BackgroundModel | None = None
+        self._views: Views | None = None
         self._fitted_on: list[int] = []
 
-    def _model_of(self, stretch: Stretch[Load], first: Frame) -> BackgroundModel:
+    def _views_of(self, stretch: Stretch[Load], first: Frame) -> Views:
         positions = [position for position, _ in stretch.samples]
-        if self._model is None or positions != self._fitted_on:
-            self._model, self._fitted_on = None, positions  # The old one's memory serves the new.
-            self._model = _fit(self._fitter, self._readable(stretch, first), self._source, self._shop)
-        return self._model
+        if self._views is None or positions != self._fitted_on:
+            self._views, self._fitted_on = None, positions  # The old ones' memory serves the new.
+            samples, fitter = _stored(self._readable(stretch, first), self._source, self._shop), self._fitter
+            views = Views(None, fitter if fitter.follows_the_camera else None, [*zip(positions, samples, strict=False)])
+            followers = {
+                positions.index(at): partial(views.grey, partial(_pixels_of, load))
+                for at, load in stretch.followers.items()
+                if at < positions[len(samples) - 1]
+            }
+            if not views.may_travel or views.survey.shows_one_view(followers):
+                views.home = fitter.fit(samples, positions[len(samples) - 1] - positions[0])
+            self._views = views
+            self._shop.store.trim()
+        return self._views
 
     def _readable(self, stretch: Stretch[Load], first: Frame) -> Iterator[Frame]:
         """The samples before any that is damaged. The reader of the frames themselves will meet that, and say so."""
@@ -116,10 +132,10 @@ class ScoutedBackground(_SampledBackground):
 
     def push(self, item: Frame) -> Iterable[Modelled]:
         if self._count == self._end and (stretch := next(self._stretches, None)):
-            self._model_of(stretch, item)
+            self._views_of(stretch, item)
             self._end = stretch.end
         self._count += 1
-        return [(item, self._model)] if self._model else ()
+        return [Modelled(item, self._views, self._count - 1)] if self._views else ()
 
 
 class HeldBackground(_SampledBackground):
@@ -141,8 +157,8 @@ class HeldBackground(_SampledBackground):
         return self._release(self._sampler.flush()) if self._held else ()
 
     def _release(self, stretch: Stretch[Load]) -> Iterator[Modelled]:
-        model, count, self._done = self._model_of(stretch, self._held[0]()), stretch.end - self._done, stretch.end
-        return ((self._held.popleft()(), model) for _ in range(count))
+        views, first, self._done = self._views_of(stretch, self._held[0]()), self._done, stretch.end
+        return (Modelled(self._held.popleft()(), views, position) for position in range(first, stretch.end))
 
 
 def _scout(source: FrameSource, sampler: Sampler[Load], shop: Workshop) -> Iterator[Stretch[Load]]:
@@ -159,13 +175,15 @@ def _kept(item: Pending, shop: Workshop) -> Load:
     return shop.store.keep(frame := item.frame(False), frame.pixels.nbytes)
 
 
-def _fit(fitter: Fitter, frames: Iterable[Frame], source: FrameSource, shop: Workshop) -> BackgroundModel:
+def _pixels_of(load: Load) -> Array:
+    return load().pixels
+
+
+def _stored(frames: Iterable[Frame], source: FrameSource, shop: Workshop) -> list[Sample]:
     samples = [shop.store.keep(frame.pixels, frame.pixels.nbytes) for frame in frames]
     enough = len(samples) >= FEWEST_FRAMES
     require(enough, f"{source.name} has {len(samples)} frames; a background needs at least {FEWEST_FRAMES}")
-    model = fitter.fit(samples)
-    shop.store.trim()
-    return model
+    return samples
 
 
 def fit_whole(fitter: Fitter, source: FrameSource, shop: Workshop, prepare: Callable[[Array], None]) -> BackgroundModel:
@@ -175,9 +193,6 @@ def fit_whole(fitter: Fitter, source: FrameSource, shop: Workshop, prepare: Call
         if count == 0:
             prepare(item.load())
         sampler.push(partial(_kept, item, shop))
-    frames = source.checked(shop.workers.map(lambda sample: sample[1](), iter(sampler.flush().samples)))
-    return _fit(fitter, frames, source, shop)
-
-
-def levels_of(samples: Sequence[Sample]) -> Levels:
-    return measure_levels([sample() for sample in samples[:: 1 + len(samples) // 8]])
+    stretch = sampler.flush()
+    frames = source.checked(shop.workers.map(lambda sample: sample[1](), iter(stretch.samples)))
+    return fitter.fit(_stored(frames, source, shop), stretch.end)

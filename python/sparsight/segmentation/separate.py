@@ -1,9 +1,7 @@
 """Splits one frame into background and foreground, given the model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -11,19 +9,18 @@ import numpy as np
 
 from sparsight._native import core
 from sparsight.base.arrays import Array, Floats, Mask
-from sparsight.base.frame import Frame
-from sparsight.base.stage import ParallelStage, Workshop
-from sparsight.motion.view import Poses, Shake, View, steady, view_through
+from sparsight.motion.view import Shake, View, steady, view_through
 from sparsight.numerics.superpixels import grow_tree
 from sparsight.numerics.tree import tree_prox
 from sparsight.segmentation.model import BackgroundModel, Lighting
 from sparsight.segmentation.options import EvidenceOptions, LightOptions, MaskOptions, TreeOptions
-from sparsight.segmentation.relight import relight
-from sparsight.segmentation.results import FrameSegmentation
-from sparsight.segmentation.sampling import Modelled
+from sparsight.segmentation.regions import Regions
+from sparsight.segmentation.relight import relight, with_local_gain
+from sparsight.segmentation.shadows import HARD, remove_shadows
 
 # Evidence is in units of the noise.
-_SEED = 4.5  # A superpixel is discarded unless one of its pixels reaches this.
+_SURE = 4.5  # A pixel that reaches this needs no group.
+_FAINT, _BOLD = 2.2, 12.0  # The tree grows where a patch's mean reaches the first, and no pixel nearby the second.
 _CAP = 8.0  # No pixel counts for more, so that a few wild ones cannot carry a group.
 _PIXEL_THRESHOLD = 2.0
 _GROUP_THRESHOLDS = np.array([0, 0.5, 0.5, 1.2], np.float32)  # By depth, times the root of the group's size.
@@ -34,7 +31,6 @@ _LARGEST_HOLE = 0.01  # Of the frame.
 class Explanation(NamedTuple):
     background: Floats  # In this frame's light.
     lighting: Lighting
-    is_relit: bool
 
 
 class Separation(NamedTuple):
@@ -43,6 +39,7 @@ class Separation(NamedTuple):
     view: View
     background: Floats
     mask: Mask
+    regions: Regions | None = None  # Of the mask, with those that it has lost as clutter.
 
     def frame_mask(self) -> Mask:
         # What touches the edge of the background is taken to go on beyond it.
@@ -55,11 +52,16 @@ class Separator(ABC):
     reads: tuple[type, ...]
     options: MaskOptions
 
-    def separate(self, pixels: Array, model: BackgroundModel) -> Separation:
-        view = steady(model.levels.to_planes(pixels), model.reference, self.options.motion, model.usual_quality)
+    def view(self, pixels: Array, model: BackgroundModel) -> View:
+        return steady(model.levels.to_planes(pixels), model.reference, self.options.motion, model.usual_quality)
+
+    def separate(self, view: View, model: BackgroundModel) -> Separation:
         background = self.background(view, model)
         mask = self.foreground(view, background, model)
-        return Separation(view, background, _tidy(mask) if self.options.tidy else mask)
+        return self.sifted(Separation(view, background, _tidy(mask) if self.options.tidy else mask), model)
+
+    def sifted(self, separation: Separation, model: BackgroundModel) -> Separation:
+        return separation
 
     def frame_background(self, model: BackgroundModel, shake: Shake, pixels: Array) -> Array:
         background = self.background(view_through(model.levels.to_planes(pixels), shake), model)
@@ -80,49 +82,45 @@ class ByEvidence(Separator):
     def background(self, view: View, model: BackgroundModel) -> Floats:
         return explain(view, model, self.options).background
 
+    def sifted(self, separation: Separation, model: BackgroundModel) -> Separation:
+        if not self.options.clutter:
+            return separation
+        regions = Regions(separation.view.planes, separation.background, model.noise, separation.mask)
+        return separation._replace(mask=regions.possible_objects(), regions=regions)
+
     def foreground(self, view: View, background: Floats, model: BackgroundModel) -> Mask:
-        evidence = core.weigh_evidence(view.planes, background, model.noise, self.options.shadows, self.options.outline)
+        options, noise = self.options, model.noise
+        evidence = core.weigh_evidence(
+            view.planes, background, noise, options.shadows and model.shadow != 0, options.outline
+        )
         if view.seen is not None:
             evidence *= view.seen
-        return _decide(view.planes, evidence, self.options)
-
-
-class Separate(ParallelStage[Modelled, tuple[Frame, BackgroundModel, Mask, Shake], FrameSegmentation]):
-    name = "separate"
-
-    def __init__(self, separator: Separator, shop: Workshop) -> None:
-        super().__init__(shop.workers)
-        self._separator, self.reads, self._poses = separator, separator.reads, Poses(separator.options.motion)
-
-    def work(self, item: Modelled) -> tuple[Frame, BackgroundModel, Mask, Shake]:
-        separation = self._separator.separate(item[0].pixels, item[1])
-        return *item, separation.frame_mask(), separation.view.shake
-
-    def deliver(self, work: tuple[Frame, BackgroundModel, Mask, Shake]) -> Iterable[FrameSegmentation]:
-        frame, model, mask, shake = work
-        background = partial(self._separator.frame_background, model, shake)
-        return [FrameSegmentation(frame, mask, self._poses.next(shake, model.reference), model, background)]
+        mask = _decide(view.planes, evidence * np.float32(options.sensitivity), options)
+        if options.shadows and model.shadow and model.shadow > HARD:
+            remove_shadows(view.planes, background, noise, mask, model.shadow)
+        return mask
 
 
 def explain(view: View, model: BackgroundModel, options: LightOptions) -> Explanation:
     lighting = model.fit_lighting(view.planes, view.seen) if options.rank else model.usual_lighting()
     background = model.lit(lighting)
-    relit = relight(view, background, model) if options.relight else None
-    return Explanation(background if relit is None else relit, lighting, relit is not None)
+    if options.relight:
+        background = with_local_gain(view.planes, relight(view, background, model), model.noise)
+    return Explanation(background, lighting)
 
 
 def _decide(planes: Floats, evidence: Floats, options: TreeOptions) -> Mask:
-    """The support of the tree's proximal operator (Eq. 8)."""
-    seeds: Mask = evidence > _SEED / options.sensitivity
-    if options.depth == 0:
-        return seeds
-    tree = grow_tree(planes, seeds, _STEP, _COMPACTNESS, options.depth)
-    mask = np.zeros(evidence.shape, bool)
-    if len(tree.pixels):
-        values = np.minimum(evidence.ravel().take(tree.pixels) * options.sensitivity, _CAP)
+    """What is sure by itself, and the support of the tree's proximal operator (Eq. 8) on what is faint and wide."""
+    mask: Mask = evidence > _SURE
+    if options.depth == 0 or not (faint := cv2.blur(np.minimum(evidence, _SURE), (7, 7)) > _FAINT).any():
+        return mask
+    faint &= cv2.dilate((evidence > _BOLD).view(np.uint8), np.ones((11, 11))) == 0
+    if faint.any():
+        tree = grow_tree(planes, faint, _STEP, _COMPACTNESS, options.depth)
+        values = np.minimum(evidence.ravel().take(tree.pixels), _CAP)
         weights = _GROUP_THRESHOLDS[tree.depths] * tree.dual_sizes(options.norm)
         sparse = tree_prox(values, tree.parents, tree.owners, weights, leaf_weights=_PIXEL_THRESHOLD, norm=options.norm)
-        mask.ravel()[tree.pixels] = sparse > 0
+        mask.ravel()[tree.pixels] |= sparse > 0
     return mask
 
 
@@ -133,5 +131,5 @@ def _tidy(mask: Mask) -> Mask:
     for index in np.flatnonzero(hierarchy[0, :, 3] >= 0).tolist() if contours else ():
         if cv2.contourArea(contours[index]) < _LARGEST_HOLE * mask.size:
             cv2.fillPoly(image, [contours[index]], (1,))
-    # The median of a mask is the majority, which a box filter finds several times as fast.
-    return np.asarray(cv2.boxFilter(image, -1, (5, 5), normalize=False, borderType=cv2.BORDER_REPLICATE) > 12)
+    # A little under the majority, so that a person who is three pixels wide stays.
+    return np.asarray(cv2.boxFilter(image, -1, (5, 5), normalize=False, borderType=cv2.BORDER_REPLICATE) > 10)

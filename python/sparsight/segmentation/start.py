@@ -11,6 +11,7 @@ import numpy as np
 from sparsight.base.arrays import Floats, Mask
 from sparsight.segmentation.ghosts import find_ghosts
 from sparsight.segmentation.model import NOISE_FLOOR
+from sparsight.segmentation.relight import with_local_gain
 
 _PATCH = 4
 _RECURRING_SHARE = 0.12  # The background of a patch must show in about this share of the samples.
@@ -22,6 +23,14 @@ _LEAST_SUPPORT, _LEAST_SUPPORT_SHARE = 3, 0.04
 def near_median(samples: Floats) -> Mask:
     near: Mask = np.abs(samples[:, 0] - np.median(samples[:, 0].astype(np.float32), axis=0)) < _NEAR_MEDIAN
     return near
+
+
+def even_out_light(samples: Floats) -> None:
+    """In place. Under a light that keeps changing, a flat object would recur more exactly than the ground."""
+    usual = np.median(samples[:: 1 + len(samples) // 16].astype(np.float32), axis=0)
+    floor = np.broadcast_to(NOISE_FLOOR[: len(usual)], usual.shape).copy()
+    for sample in samples:
+        sample -= with_local_gain(sample.astype(np.float32), usual, floor) - usual
 
 
 def recurring(samples: Floats) -> Mask:
@@ -44,7 +53,9 @@ def recurring(samples: Floats) -> Mask:
         return mean
 
     spread = np.array([tightness(row) for row in rows_of_patches()])
-    cost = np.log1p(spread)
+    # What is near the lens is blurred, and so recurs more exactly than it deserves.
+    detail = np.array([row[..., : _PATCH**2].std(axis=2) for row in rows_of_patches()])
+    cost = np.log1p(spread) - np.log1p(detail) / 3
     # Neighbouring patches, and faintly all patches, vote too, so that the choices fit together.
     cost += np.dstack([cv2.blur(cost[..., sample], (5, 5)) for sample in range(count)]) + cost.mean(axis=(0, 1)) / 2
     best = cost.argmin(axis=2)[..., None]

@@ -1,0 +1,72 @@
+"""From small copies of sample frames: whether they show one view, and where each lies in a given frame."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from sparsight.base.arrays import Array, Floats
+from sparsight.motion.estimator import Method, estimate
+from sparsight.motion.geometry import largest_shift
+from sparsight.motion.pyramid import Fit, Pyramid
+
+HELD = 0.5  # The quality of a match that can be trusted.
+SHAKE = 0.08  # Of the frame's longer side. A camera that moves further has another view.
+_WIDTH = 400
+_ENOUGH = 0.75
+
+
+def match(key: Pyramid, frame: Pyramid, start: Floats | None = None, search: bool = True) -> Fit:
+    methods: list[Method] = ["tracked", "sift"] if search else ["tracked"]
+    return estimate(key, frame, "auto", methods, np.eye(3) if start is None else start, _ENOUGH)[0]
+
+
+class Survey:
+    def __init__(self, samples: Sequence[Callable[[], Array]]) -> None:
+        """Each gives its grey pixels."""
+        self._samples, self._shape = samples, samples[0]().shape
+        self._small = cache(lambda index: self.shrunk(samples[index]()))
+        self._link = cache(lambda earlier, later: match(self._small(earlier), self._small(later)))
+        self._size = tuple(round(side * min(_WIDTH / max(self._shape), 1)) or 1 for side in self._shape[::-1])
+        x, y = np.divide(self._shape[::-1], self._size)
+        self._to_whole = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
+
+    def shrunk(self, grey: Array) -> Pyramid:
+        return Pyramid(cv2.resize(grey, self._size, interpolation=cv2.INTER_AREA))
+
+    def whole(self, fit: Fit) -> Fit:
+        return fit._replace(transform=self._to_whole @ fit.transform @ np.linalg.inv(self._to_whole))
+
+    def shows_one_view(self, followers: Mapping[int, Callable[[], Array]]) -> bool:
+        """From a few samples, each with the frame after it. Where nothing matches, the camera is taken to be still."""
+        links, shape = [self._link(*pair) for pair in pairwise(followers)], self._size[::-1]
+        held = "".join("+" if link.quality >= _ENOUGH else "-" if link.quality < HELD / 2 else "?" for link in links)
+        is_cut = "+-+" in held  # Two samples match, the next does not, and then they match again.
+        chain, travel, outrun = np.eye(3), 0.0, 0
+        for index, link in zip(followers, links, strict=False):
+            chain = link.transform @ chain if link.quality >= HELD else np.eye(3)
+            travel = max(travel, largest_shift(chain, shape))
+            if link.quality < HELD:  # The camera may have left the view between the samples.
+                step = match(self._small(index), self.shrunk(followers[index]()))
+                outrun += step.quality >= HELD and largest_shift(step.transform, shape) > 0.5
+        return not is_cut and travel < 2 * SHAKE * max(shape) and 3 * outrun <= len(links)
+
+    def place(self, grey: Array, nearest: int) -> dict[int, Fit]:
+        """From this frame to each sample that it matches. They are tried outwards in time, each from the one before."""
+        key, found = self.shrunk(grey), {}
+        for order in (range(nearest, -1, -1), range(nearest + 1, len(self._samples))):
+            start, last = None, None
+            for index in order:
+                if start is not None and last is not None:
+                    link = self._link(min(last, index), max(last, index))
+                    step = link.transform if index > last else np.linalg.inv(link.transform)
+                    start = step @ start if link.quality >= HELD else None
+                fit = match(key, self._small(index), start, search=start is None)
+                if fit.quality >= HELD:
+                    start, found[index] = fit.transform, self.whole(fit)
+                elif not found and abs(index - nearest) > 1:
+                    break
+                last = index
+        return dict(sorted(found.items()))
