@@ -5,6 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from sparsight import warp
 from sparsight.scenes import Camera, Scene, SolidObject
 
 MOVERS = [
@@ -51,3 +52,16 @@ SITUATIONS = {
     "stops": lambda: _plain(objects=[replace(MOVERS[0], start=(60, 60), velocity=(0, 0), first=25)]),
     "crowd": lambda: _plain(objects=_crowd()),
 }
+
+
+def through_a_window(frames, labels, pace=1):
+    """Both, as a camera sees them that pans to and fro, and zooms between a half and three quarters of the view."""
+    (height, width), shape, views = labels[0].shape, (180, 240), []
+    for t in pace * np.arange(len(frames)):
+        share = 0.62 + 0.13 * np.sin(t / 170)
+        left, top = (1 - share) * np.array([width, height]) * (1 + np.sin([t / 90, t / 140 + 1])) / 2
+        views.append(np.array([[share * width / shape[1], 0, left], [0, share * height / shape[0], top], [0, 0, 1]]))
+    return tuple(
+        np.array([warp(image, view, shape, interpolation=kind) for image, view in zip(images, views, strict=True)])
+        for images, kind in ((frames, cv2.INTER_LINEAR), (labels, cv2.INTER_NEAREST))
+    )

@@ -186,7 +186,7 @@ def test_results_come_within_the_stated_delay():
     "clip",
     [
         *("infrared/hui/hui18_0000", "infrared/halmstad/bird_002", "infrared/sky/easy3"),
-        *("wild/flying/drone_045", "wild/flying/drone_003", "wild/flying/bird_070", "wild/turret/uav07"),
+        *("wild/flying/drone_045", "wild/flying/drone_003", "wild/flying/drone_063", "wild/turret/uav07"),
     ],
 )
 def test_real_footage(data, clip):

@@ -1,10 +1,13 @@
-"""Scores detections on footage with boxes, points and unlabelled movers, for the tests and the benchmarks."""
+"""Scores results on footage with boxes, unlabelled movers or loose masks, for the tests and the benchmarks."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from sparsight.evaluation.masks import count_pixels, pool_counts
 from sparsight.evaluation.points import match_points, rows_by_frame
+from sparsight.evaluation.truth import numbered_images
+from sparsight.io.images import read_image
 
 _BOX_MARGIN, _OTHER_RADIUS = 2, 6
 
@@ -74,3 +77,12 @@ def points_in_boxes(result, points):
         offsets = points[own, None, 1:3] - near[:, 1:3] + 0.5
         inside += ((offsets >= 0) & (offsets <= near[:, 3:])).all(axis=2).any(axis=1).sum()
     return inside / len(points)
+
+
+def read_masks(clip):
+    """CDnet's labels, by the position of their frame."""
+    return {number: read_image(path) for number, path in numbered_images(clip / "groundtruth").items()}
+
+
+def masks_f_measure(masks, labels):
+    return pool_counts([count_pixels(masks[at], each, None) for at, each in labels.items()]).f_measure or 0.0

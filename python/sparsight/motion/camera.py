@@ -13,7 +13,7 @@ from sparsight.motion.estimator import Method, Pose, estimate
 from sparsight.motion.options import CameraOptions
 from sparsight.motion.pyramid import Fit, Pyramid
 
-_LEAST_QUALITY = 0.4  # Unrelated frames reach about 0.2.
+LEAST_QUALITY = 0.4  # Unrelated frames reach about 0.2.
 _EXPECTED_SHARE = 0.85  # Of the last frame's quality; below it, the other methods are tried too.
 _KEY_OVERLAP = 0.7
 _KEY_QUALITY_SHARE = 0.85
@@ -57,10 +57,10 @@ class FollowCamera(ParallelStage[Frame, tuple[Frame, Pyramid], Placed]):
 
     def _match(self, frame: Pyramid) -> tuple[Fit, Method]:
         """By the scene, if it has enough to hold. Else an overlay may say that the camera is still."""
-        enough = max(_LEAST_QUALITY, _EXPECTED_SHARE * (self._last_quality or 1))
+        enough = max(LEAST_QUALITY, _EXPECTED_SHARE * (self._last_quality or 1))
         for key in self._keys:
             fit, method = estimate(key, frame, self._options.motion, self._methods(), self._key_to_last, enough)
-            if fit.quality >= _LEAST_QUALITY:
+            if fit.quality >= LEAST_QUALITY:
                 break
         return fit, method
 
@@ -70,7 +70,7 @@ class FollowCamera(ParallelStage[Frame, tuple[Frame, Pyramid], Placed]):
             return Pose(self._to_ground, np.eye(3), 1.0, "first")
         self._count += 1
         fit, method = self._match(frame)
-        if fit.quality < _LEAST_QUALITY:
+        if fit.quality < LEAST_QUALITY:
             self._lost, self._lost_in_all = self._lost + 1, self._lost_in_all + 1
             # A key frame that has never matched anything is itself the likelier fault.
             if self._lost % PATIENCE == 0 or self._best_quality == 0:

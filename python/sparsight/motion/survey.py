@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from sparsight.base.arrays import Array, Floats
-from sparsight.motion.estimator import Method, estimate
+from sparsight.motion.estimator import Method, estimate, standing_still
 from sparsight.motion.geometry import largest_shift
 from sparsight.motion.pyramid import Fit, Pyramid
 
@@ -42,16 +42,23 @@ class Survey:
     def shows_one_view(self, followers: Mapping[int, Callable[[], Array]]) -> bool:
         """From a few samples, each with the frame after it. Where nothing matches, the camera is taken to be still."""
         links, shape = [self._link(*pair) for pair in pairwise(followers)], self._size[::-1]
-        held = "".join("+" if link.quality >= _ENOUGH else "-" if link.quality < HELD / 2 else "?" for link in links)
-        is_cut = "+-+" in held  # Two samples match, the next does not, and then they match again.
-        chain, travel, outrun = np.eye(3), 0.0, 0
-        for index, link in zip(followers, links, strict=False):
-            chain = link.transform @ chain if link.quality >= HELD else np.eye(3)
+        chain, travel = np.eye(3), 0.0
+        for link in links:
+            chain = link.transform @ chain if link.quality >= _ENOUGH else np.eye(3)
             travel = max(travel, largest_shift(chain, shape))
-            if link.quality < HELD:  # The camera may have left the view between the samples.
-                step = match(self._small(index), self.shrunk(followers[index]()))
-                outrun += step.quality >= HELD and largest_shift(step.transform, shape) > 0.5
-        return not is_cut and travel < 2 * SHAKE * max(shape) and 3 * outrun <= len(links)
+        held = "".join("+" if link.quality >= _ENOUGH else "-" if link.quality < HELD / 2 else "?" for link in links)
+        if travel > 2 * SHAKE * max(shape) or "+-+" in held:  # The second is a cut.
+            return False
+        probes = [self._small(index) for index in followers]
+        median = Pyramid(np.median([each.image for each in probes], axis=0))
+        if np.quantile([standing_still(median, each).quality for each in probes], 0.25) > HELD / 2:
+            return True
+        # The camera may have left the view between any two samples.
+        lost = (index for index, link in zip(followers, links, strict=False) if link.quality < HELD)
+        steps = (match(self._small(index), self.shrunk(followers[index]())) for index in lost)
+        return 3 * sum(step.quality >= HELD and largest_shift(step.transform, shape) > 0.5 for step in steps) <= len(
+            links
+        )
 
     def place(self, grey: Array, nearest: int) -> dict[int, Fit]:
         """From this frame to each sample that it matches. They are tried outwards in time, each from the one before."""

@@ -11,6 +11,7 @@ from sparsight.motion.geometry import largest_shift, warp
 from sparsight.motion.pyramid import Pyramid
 
 _STILL = np.eye(3)
+_RIM = 3  # Pixels.
 _GOOD_ENOUGH = 0.95  # Of the quality at which this view usually matches.
 _LEAST_QUALITY, _LEAST_GAIN = 0.45, 0.03
 _SEARCH_BELOW = 0.65  # Of that same quality.
@@ -26,7 +27,10 @@ class Shake(NamedTuple):
         """1 where the frame covers the reference."""
         own, frame = self.shapes or (shape, shape)
         to_frame = _STILL if self.to_frame is None else self.to_frame
-        return warp(np.ones(frame, np.uint8), to_frame, own, interpolation=cv2.INTER_NEAREST, outside=0)
+        inner = np.ones(frame, np.uint8)
+        if self.shapes:  # Black lines at a frame's rim would travel over a canvas.
+            inner[:_RIM] = inner[-_RIM:] = inner[:, :_RIM] = inner[:, -_RIM:] = 0
+        return warp(inner, to_frame, own, interpolation=cv2.INTER_NEAREST, outside=0)
 
     def on(self, reference_to_ground: Floats) -> Floats:
         return reference_to_ground if self.to_frame is None else reference_to_ground @ np.linalg.inv(self.to_frame)

@@ -9,6 +9,7 @@ import numpy as np
 from sparsight.base.arrays import Mask
 from sparsight.base.frame import Frame
 from sparsight.base.stage import ParallelStage, Workshop
+from sparsight.motion.camera import LEAST_QUALITY
 from sparsight.motion.estimator import Pose
 from sparsight.motion.geometry import largest_shift
 from sparsight.motion.pyramid import Pyramid
@@ -56,7 +57,7 @@ class Separate(ParallelStage[Modelled, _Tried, FrameSegmentation | Adrift]):
             return [self._result(frame, mask, home, shake, self._poses.next(shake, home.reference))]
         pyramid = Pyramid(views.grey(lambda: frame.pixels))
         fit = match(away or Pyramid(views.grey(lambda: (before or frame).pixels)), pyramid)
-        is_held = fit.quality >= HELD * 0.8
+        is_held = fit.quality >= LEAST_QUALITY
         step = fit.transform if is_held else np.eye(3)
         if not (home and _is_at_home(shake, home)):
             self._away = pyramid

@@ -14,7 +14,7 @@ from sparsight.numerics.superpixels import grow_tree
 from sparsight.numerics.tree import tree_prox
 from sparsight.segmentation.model import BackgroundModel, Lighting
 from sparsight.segmentation.options import EvidenceOptions, LightOptions, MaskOptions, TreeOptions
-from sparsight.segmentation.regions import Regions
+from sparsight.segmentation.regions import RESTLESS, Regions
 from sparsight.segmentation.relight import relight, with_local_gain
 from sparsight.segmentation.shadows import HARD, remove_shadows
 
@@ -22,8 +22,9 @@ from sparsight.segmentation.shadows import HARD, remove_shadows
 _SURE = 4.5  # A pixel that reaches this needs no group.
 _FAINT, _BOLD = 2.2, 12.0  # The tree grows where a patch's mean reaches the first, and no pixel nearby the second.
 _CAP = 8.0  # No pixel counts for more, so that a few wild ones cannot carry a group.
-_PIXEL_THRESHOLD = 2.0
-_GROUP_THRESHOLDS = np.array([0, 0.5, 0.5, 1.2], np.float32)  # By depth, times the root of the group's size.
+_PIXEL_THRESHOLD = 1.3
+_RESTLESS_WORTH = 0.65  # Leaves and waves change over whole groups too.
+_GROUP_THRESHOLDS = np.array([0, 0.4, 0.4, 0.8], np.float32)  # By depth, times the root of the group's size.
 _STEP, _COMPACTNESS = 10.0, 30.0  # A fixed step keeps small objects in large frames.
 _LARGEST_HOLE = 0.01  # Of the frame.
 
@@ -95,7 +96,7 @@ class ByEvidence(Separator):
         )
         if view.seen is not None:
             evidence *= view.seen
-        mask = _decide(view.planes, evidence * np.float32(options.sensitivity), options)
+        mask = _decide(view.planes, evidence * np.float32(options.sensitivity), noise, options)
         if options.shadows and model.shadow and model.shadow > HARD:
             remove_shadows(view.planes, background, noise, mask, model.shadow)
         return mask
@@ -109,7 +110,7 @@ def explain(view: View, model: BackgroundModel, options: LightOptions) -> Explan
     return Explanation(background, lighting)
 
 
-def _decide(planes: Floats, evidence: Floats, options: TreeOptions) -> Mask:
+def _decide(planes: Floats, evidence: Floats, noise: Floats, options: TreeOptions) -> Mask:
     """What is sure by itself, and the support of the tree's proximal operator (Eq. 8) on what is faint and wide."""
     mask: Mask = evidence > _SURE
     if options.depth == 0 or not (faint := cv2.blur(np.minimum(evidence, _SURE), (7, 7)) > _FAINT).any():
@@ -118,6 +119,7 @@ def _decide(planes: Floats, evidence: Floats, options: TreeOptions) -> Mask:
     if faint.any():
         tree = grow_tree(planes, faint, _STEP, _COMPACTNESS, options.depth)
         values = np.minimum(evidence.ravel().take(tree.pixels), _CAP)
+        values[noise[0].ravel().take(tree.pixels) > RESTLESS] *= _RESTLESS_WORTH
         weights = _GROUP_THRESHOLDS[tree.depths] * tree.dual_sizes(options.norm)
         sparse = tree_prox(values, tree.parents, tree.owners, weights, leaf_weights=_PIXEL_THRESHOLD, norm=options.norm)
         mask.ravel()[tree.pixels] |= sparse > 0

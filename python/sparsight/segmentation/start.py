@@ -16,7 +16,7 @@ from sparsight.segmentation.relight import with_local_gain
 _PATCH = 4
 _RECURRING_SHARE = 0.12  # The background of a patch must show in about this share of the samples.
 _NEAR_MEDIAN = 30
-_GHOST_TRIALS = 24
+_GHOST_TRIALS, _MOST_TURNS = 24, 6
 _LEAST_SUPPORT, _LEAST_SUPPORT_SHARE = 3, 0.04
 
 
@@ -82,6 +82,8 @@ def remove_ghosts(samples: Floats, shown: Mask) -> None:
             # What lies behind must come back as it was, or it is only something else that passes.
             inside = samples[:, :, region].astype(np.float32)
             gap = np.abs(sample[:, region] - base[:, region]).mean()
-            support = np.abs(inside - sample[:, region]).mean(axis=(1, 2)) < 0.35 * gap
-            if support.sum() >= max(_LEAST_SUPPORT, _LEAST_SUPPORT_SHARE * len(samples)):
+            support = np.quantile(np.abs(inside - sample[:, region]).mean(axis=1), 0.65, axis=1) < 0.35 * gap
+            # An object stands once or twice. What keeps coming back is the ground, behind something near.
+            turns = np.count_nonzero(np.diff(support[support | (shown[:, region].mean(axis=1) > 0.5)]))
+            if support.sum() >= max(_LEAST_SUPPORT, _LEAST_SUPPORT_SHARE * len(samples)) and turns <= _MOST_TURNS:
                 base[:, region], shown[:, region] = np.median(inside[support], axis=0), support[:, None]
