@@ -16,6 +16,7 @@ _SAME_QUALITY = 0.01
 _STILL_PIXELS, _SWAY_PIXELS = 1.0, 3.0
 _SHARP_QUALITY, _RIGID_QUALITY = 0.9, 0.97
 _DRAG_PIXELS = 0.3, 6.0
+_PROOF = 0.45  # The share of a mismatch that an unlikely fit may leave.
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,10 @@ def estimate(
         if start is None:
             continue
         fit = _refined(key, frame, start, motion)
-        if fit.quality > best[0].quality and fit.is_plausible(frame.image.shape, key.image.size):
+        # Along a horizon, any leap matches about as well as the place that a fair match already has.
+        leap = largest_shift(fit.transform @ np.linalg.inv(best[0].transform), frame.image.shape)
+        share = _PROOF if best[0].quality > 0.5 and leap > _DRAG_PIXELS[1] else 1
+        if 1 - fit.quality < share * (1 - best[0].quality) and fit.is_plausible(frame.image.shape, key.image.size):
             best = fit, method
         if best[0].quality >= enough:
             break
@@ -86,7 +90,7 @@ def _freed(shift: Fit, key: Pyramid, frame: Pyramid) -> Fit:
     if moved > _SWAY_PIXELS:
         needed = 1 if free.quality > _SHARP_QUALITY else 0.7
     else:
-        needed = 1 if moved > _STILL_PIXELS and free.quality > _RIGID_QUALITY else 0.45
+        needed = 1 if moved > _STILL_PIXELS and free.quality > _RIGID_QUALITY else _PROOF
     return free if 1 - free.quality < needed * (1 - shift.quality) else shift
 
 

@@ -35,6 +35,13 @@ class Shake(NamedTuple):
     def on(self, reference_to_ground: Floats) -> Floats:
         return reference_to_ground if self.to_frame is None else reference_to_ground @ np.linalg.inv(self.to_frame)
 
+    def mask_in_frame(self, mask: Mask) -> Mask:
+        """What touches the edge of what was seen is taken to go on beyond it."""
+        moved, rim = self.in_frame(mask.view(np.uint8), cv2.INTER_NEAREST), _RIM + 1
+        if self.shapes and min(moved.shape) > 2 * rim:
+            moved = np.pad(moved[rim:-rim, rim:-rim], rim, mode="edge")
+        return moved.view(bool)
+
     def in_frame(self, image: Array, interpolation: int) -> Array:
         if self.to_frame is None:
             return image

@@ -12,7 +12,7 @@ _CROWDED = 0.25  # Of the frame. In such a crowd, a weak region is only a piece 
 _SAME_SCENE = 0.6  # Both a quality and a share of the frame.
 _PLAIN_SHARE = 0.7
 # A region is no object under these: where the noise is past so many levels, and elsewhere. There it may be a slow one.
-_NO_SHARES, RESTLESS = (0.25, 0.04), 10
+_NO_SHARES, _RESTLESS = (0.25, 0.04), 10
 _PLAIN_DISTANCE = 5  # In units of the noise.
 
 
@@ -34,7 +34,7 @@ class Regions:
         )
 
     def possible_objects(self) -> Mask:
-        return self._where(self._shares > np.where(self._noises > RESTLESS, *_NO_SHARES))
+        return self._where(self._shares > np.where(self._noises > _RESTLESS, *_NO_SHARES))
 
     def _where(self, chosen: Mask) -> Mask:
         return (

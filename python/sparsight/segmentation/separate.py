@@ -14,16 +14,16 @@ from sparsight.numerics.superpixels import grow_tree
 from sparsight.numerics.tree import tree_prox
 from sparsight.segmentation.model import BackgroundModel, Lighting
 from sparsight.segmentation.options import EvidenceOptions, LightOptions, MaskOptions, TreeOptions
-from sparsight.segmentation.regions import RESTLESS, Regions
+from sparsight.segmentation.regions import Regions
 from sparsight.segmentation.relight import relight, with_local_gain
 from sparsight.segmentation.shadows import HARD, remove_shadows
 
 # Evidence is in units of the noise.
 _SURE = 4.5  # A pixel that reaches this needs no group.
-_FAINT, _BOLD = 2.2, 12.0  # The tree grows where a patch's mean reaches the first, and no pixel nearby the second.
+_FAINT, _BOLD = 2.6, 12.0  # The tree grows where a patch's mean reaches the first, and no pixel nearby the second.
 _CAP = 8.0  # No pixel counts for more, so that a few wild ones cannot carry a group.
 _PIXEL_THRESHOLD = 1.3
-_RESTLESS_WORTH = 0.65  # Leaves and waves change over whole groups too.
+_QUIET = 8  # Levels of noise.
 _GROUP_THRESHOLDS = np.array([0, 0.4, 0.4, 0.8], np.float32)  # By depth, times the root of the group's size.
 _STEP, _COMPACTNESS = 10.0, 30.0  # A fixed step keeps small objects in large frames.
 _LARGEST_HOLE = 0.01  # Of the frame.
@@ -43,8 +43,7 @@ class Separation(NamedTuple):
     regions: Regions | None = None  # Of the mask, with those that it has lost as clutter.
 
     def frame_mask(self) -> Mask:
-        # What touches the edge of the background is taken to go on beyond it.
-        return self.view.shake.in_frame(self.mask.view(np.uint8), cv2.INTER_NEAREST).view(bool)
+        return self.view.shake.mask_in_frame(self.mask)
 
 
 class Separator(ABC):
@@ -113,13 +112,13 @@ def explain(view: View, model: BackgroundModel, options: LightOptions) -> Explan
 def _decide(planes: Floats, evidence: Floats, noise: Floats, options: TreeOptions) -> Mask:
     """What is sure by itself, and the support of the tree's proximal operator (Eq. 8) on what is faint and wide."""
     mask: Mask = evidence > _SURE
-    if options.depth == 0 or not (faint := cv2.blur(np.minimum(evidence, _SURE), (7, 7)) > _FAINT).any():
+    if options.depth == 0 or not (faint := cv2.blur(np.minimum(evidence, _SURE), (15, 15)) > _FAINT).any():
         return mask
+    faint &= noise[0] < _QUIET  # Leaves and waves change over whole groups too.
     faint &= cv2.dilate((evidence > _BOLD).view(np.uint8), np.ones((11, 11))) == 0
     if faint.any():
         tree = grow_tree(planes, faint, _STEP, _COMPACTNESS, options.depth)
         values = np.minimum(evidence.ravel().take(tree.pixels), _CAP)
-        values[noise[0].ravel().take(tree.pixels) > RESTLESS] *= _RESTLESS_WORTH
         weights = _GROUP_THRESHOLDS[tree.depths] * tree.dual_sizes(options.norm)
         sparse = tree_prox(values, tree.parents, tree.owners, weights, leaf_weights=_PIXEL_THRESHOLD, norm=options.norm)
         mask.ravel()[tree.pixels] |= sparse > 0

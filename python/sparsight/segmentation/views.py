@@ -79,7 +79,7 @@ class Views:
                 best = max(best or (0, at, fit), (cover, at, fit), key=lambda each: each[0])
         if is_fresh and (not best or best[0] < _COVERED):
             made = self._make(frame, nearest)
-            self._patience = 1 if made else min(2 * self._patience, _LONGEST_WAIT)
+            self._patience = 2 if made else min(2 * self._patience, _LONGEST_WAIT)
             self._next_try = nearest + self._patience
             if made:
                 self._canvases.append(made)
@@ -97,7 +97,7 @@ class Views:
 
     def _cover(self, at: int, to_frame: Floats, frame: Pyramid) -> float:
         """The share of the frame that lies on the canvas. At another zoom it counts for less."""
-        coarse = np.linalg.inv(to_frame) @ np.diag([8, 8, 1])
+        coarse = np.linalg.inv(to_frame) @ translation(4, 4) @ np.diag([8, 8, 1])
         shape = [max(side // 8, 1) for side in frame.image.shape]
         share = float(
             warp(
