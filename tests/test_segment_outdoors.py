@@ -147,7 +147,8 @@ def test_a_background_behind_something_blurred_and_near():
     frames = recorded(
         np.where((X < 90)[..., None] & (t % 10 < 7), 60 + random.normal(0, 1), ground) for t in range(100)
     )
-    assert (np.abs(sparsight.segment(frames).background - ground) < 6).mean() > 0.85
+    truth = [(X < 90) & (t % 10 < 7) for t in range(100)]
+    assert f_measure(sparsight.segment(frames).masks, truth) > 0.9
 
 
 def test_a_camera_that_pans_and_zooms():

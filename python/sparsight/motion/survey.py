@@ -16,11 +16,19 @@ HELD = 0.5  # The quality of a match that can be trusted.
 SHAKE = 0.08  # Of the frame's longer side. A camera that moves further has another view.
 _WIDTH = 400
 _ENOUGH = 0.75
+_SHOWING = 0.2  # Of the frame.
 
 
 def match(key: Pyramid, frame: Pyramid, start: Floats | None = None, search: bool = True) -> Fit:
     methods: list[Method] = ["tracked", "sift"] if search else ["tracked"]
     return estimate(key, frame, "auto", methods, np.eye(3) if start is None else start, _ENOUGH)[0]
+
+
+def shows_through(key: Pyramid, frame: Pyramid) -> bool:
+    """Whether a fair part of the detail lies in the same place in both, whatever hides the rest."""
+    pairs = (key.detail, frame.detail), (key.detail, key.detail), (frame.detail, frame.detail)
+    shared, own, theirs = (cv2.blur(a * b, (9, 9)) for a, b in pairs)
+    return bool(np.mean(shared > 0.9 * np.sqrt(np.abs(own * theirs)) + 1e-3) > _SHOWING)
 
 
 class Survey:
@@ -41,7 +49,11 @@ class Survey:
 
     def shows_one_view(self, followers: Mapping[int, Callable[[], Array]]) -> bool:
         """From a few samples, each with the frame after it. Where nothing matches, the camera is taken to be still."""
-        links, shape = [self._link(*pair) for pair in pairwise(followers)], self._size[::-1]
+        probes, shape = [self._small(index) for index in followers], self._size[::-1]
+        links = [self._link(*pair) for pair in pairwise(followers)]
+        for at, pair in enumerate(pairwise(probes)):
+            if links[at].quality < HELD and shows_through(*pair):
+                links[at] = Fit(np.eye(3), HELD, 1)
         chain, travel = np.eye(3), 0.0
         for link in links:
             chain = link.transform @ chain if link.quality >= _ENOUGH else np.eye(3)
@@ -49,7 +61,6 @@ class Survey:
         held = "".join("+" if link.quality >= _ENOUGH else "-" if link.quality < HELD / 2 else "?" for link in links)
         if travel > 2 * SHAKE * max(shape) or "+-+" in held:  # The second is a cut.
             return False
-        probes = [self._small(index) for index in followers]
         median = Pyramid(np.median([each.image for each in probes], axis=0))
         if np.quantile([standing_still(median, each).quality for each in probes], 0.25) > HELD / 2:
             return True

@@ -13,7 +13,7 @@ from sparsight.motion.camera import LEAST_QUALITY
 from sparsight.motion.estimator import Pose
 from sparsight.motion.geometry import largest_shift
 from sparsight.motion.pyramid import Pyramid
-from sparsight.motion.survey import HELD, SHAKE, match
+from sparsight.motion.survey import HELD, SHAKE, match, shows_through
 from sparsight.motion.view import Poses, Shake, view_through
 from sparsight.segmentation.model import BackgroundModel
 from sparsight.segmentation.results import FrameSegmentation
@@ -59,7 +59,7 @@ class Separate(ParallelStage[Modelled, _Tried, FrameSegmentation | Adrift]):
         fit = match(away or Pyramid(views.grey(lambda: (before or frame).pixels)), pyramid)
         is_held = fit.quality >= LEAST_QUALITY
         step = fit.transform if is_held else np.eye(3)
-        if not (home and _is_at_home(shake, home)):
+        if not (home and (_is_at_home(shake, home) or shows_through(home.reference, pyramid))):
             self._away = pyramid
             if located := views.locate(pyramid, position, step if is_held and away else None):
                 model, shake = located

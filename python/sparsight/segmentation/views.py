@@ -18,7 +18,7 @@ from sparsight.segmentation.model import BackgroundModel
 
 _FEWEST_SAMPLES = 8  # Of a view, and of each place in it.
 _MARGIN = 0.4  # Of the frame, on each side of a view's canvas.
-_ZOOM = 1.3  # A frame may be this much nearer or wider than its view, and a sample twice over.
+_ZOOM, _SAMPLE_ZOOM = 1.15, 1.7  # How much nearer or wider than its view a frame may be, and how much wider a sample.
 _COVERED = 0.97
 AWAY = 0.3  # Of the quality at which a view usually matches. Below it, next to nothing of the view shows.
 _FLAT = 0.93  # A ground that matches to this quality has no parallax, so even a brief view of it serves.
@@ -112,7 +112,7 @@ class Views:
 
     def _make(self, frame: Pyramid, nearest: int) -> _Canvas | None:
         (height, width), fits = frame.image.shape, self.survey.place(frame.image, nearest)
-        fits = {index: fit for index, fit in fits.items() if _zoom(fit.transform) > _ZOOM**-2}
+        fits = {index: fit for index, fit in fits.items() if _zoom(fit.transform) > 1 / _SAMPLE_ZOOM}
         if len(fits) < _FEWEST_SAMPLES or not self._fitter:
             return None
         whole = union_box([np.eye(3), *(np.linalg.inv(fit.transform) for fit in fits.values())], (height, width))
