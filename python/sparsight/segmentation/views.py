@@ -18,7 +18,7 @@ from sparsight.segmentation.model import BackgroundModel
 
 _FEWEST_SAMPLES = 8  # Of a view, and of each place in it.
 _MARGIN = 0.4  # Of the frame, on each side of a view's canvas.
-_ZOOM, _SAMPLE_ZOOM = 1.15, 1.7  # How much nearer or wider than its view a frame may be, and how much wider a sample.
+_ZOOM, _SAMPLE_ZOOM = 1.25, 1.7  # How much nearer or wider than its view a frame may be, and how much wider a sample.
 _COVERED = 0.97
 AWAY = 0.3  # Of the quality at which a view usually matches. Below it, next to nothing of the view shows.
 _FLAT = 0.93  # A ground that matches to this quality has no parallax, so even a brief view of it serves.
