@@ -77,7 +77,9 @@ Candidate spot(double x, double y, double strength) {
 }
 
 std::vector<Link> advance(Linker& linker, const std::vector<Candidate>& candidates) {
-  return linker.advance(candidates, std::vector<double>(candidates.size(), 14), {kStill, 1, 0});
+  std::vector<double> rarities;
+  for (const Candidate& each : candidates) rarities.push_back(Clutter::kTailPower * std::log(each.score));
+  return linker.advance(candidates, rarities, {kStill, 1, 0});
 }
 
 void check_linker() {
