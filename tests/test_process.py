@@ -13,6 +13,7 @@ import pytest
 
 import sparsight
 from sparsight._native import LEVEL_VARIABLE, supported_levels
+from sparsight.base.store import Store
 
 
 def run_python(*arguments, level=""):
@@ -60,6 +61,18 @@ def test_ctrl_c_ends_a_solve_that_would_never_end(call):
             child.kill()
     assert b"solve_rpca" in errors
     assert b"KeyboardInterrupt" in errors
+
+
+def test_dropping_what_a_store_holds_runs_no_code_that_could_swallow_ctrl_c():
+    store, calls = Store(1000), []
+    held = [store.keep("item", 300), store.stack((10, 10))]
+    sys.setprofile(lambda frame, event, _: calls.append(frame.f_code.co_name) if event == "call" else None)
+    held.clear()
+    sys.setprofile(None)
+    assert calls == []
+    item = object()
+    assert store.keep(item, 300)() is item  # In memory, so the room has come back.
+    assert isinstance(store.stack((10, 10)), np.ndarray)
 
 
 def test_python_runs_while_the_solver_does():

@@ -10,10 +10,10 @@ import tempfile
 import threading
 import weakref
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -90,6 +90,25 @@ Stack = Array | FileStack
 """What is read from a stack may be a copy, so write back what you change. For an array that costs nothing."""
 
 
+class _Loans(Generic[Item]):
+    """Things that come back when their borrowers are dropped, by any thread.
+
+    No Python code runs at that moment, as it would with weakref.finalize: a Ctrl-C that fell there would be swallowed.
+    """
+
+    def __init__(self) -> None:
+        self._lent: dict[int, tuple[object, Item]] = {}
+        self._ended: deque[object] = deque()
+
+    def lend(self, item: Item, borrower: object) -> None:
+        watch = weakref.ref(borrower, self._ended.append)
+        self._lent[id(watch)] = watch, item
+
+    def returned(self) -> Iterator[Item]:
+        while self._ended:
+            yield self._lent.pop(id(self._ended.popleft()))[1]
+
+
 class Store:
     """For the thread that drives the stages."""
 
@@ -97,7 +116,7 @@ class Store:
         self.room = room  # Bytes.
         self._stacked = self._kept = 0
         self._spare: list[Array] = []  # Used again, as new pages would add a fifth to a run.
-        self._dropped: deque[int] = deque()  # Any thread may let go of an item.
+        self._buffers, self._sizes = _Loans[Array](), _Loans[int]()
         self._file: _File | None = None
 
     def stack(self, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> Stack:
@@ -107,16 +126,15 @@ class Store:
         if buffer is None:
             return FileStack(_File(), range(shape[0]), shape[1:], np.dtype(dtype))
         owner = np.frombuffer(buffer.data[:size], dtype)
-        weakref.finalize(owner, self._spare.append, buffer)
+        self._buffers.lend(buffer, owner)
         return owner.reshape(shape)
 
     def keep(self, item: Item, size: int) -> Callable[[], Item]:
         """A call that gives the item back. `size` is its bytes."""
-        while self._dropped:
-            self._kept -= self._dropped.pop()
+        self._kept -= sum(self._sizes.returned())
         if self._kept + size <= _KEPT_SHARE * self.room:
             self._kept += size
-            weakref.finalize(held := lambda: item, self._dropped.append, size)
+            self._sizes.lend(size, held := lambda: item)
             return held
         file = self._file = self._file if self._file and self._file.size < _FILE_BYTES else _File()
         offset = file.size
@@ -126,10 +144,12 @@ class Store:
 
     def trim(self) -> None:
         """Gives up the spare memory, when no stack will be asked for soon."""
+        self._spare += self._buffers.returned()
         while self._spare:
             self._stacked -= len(self._spare.pop())
 
     def _buffer(self, size: int) -> Array | None:
+        self._spare += self._buffers.returned()
         fitting = [index for index, each in enumerate(self._spare) if size <= len(each) <= 2 * size]
         if fitting:
             return self._spare.pop(min(fitting, key=lambda index: len(self._spare[index])))
