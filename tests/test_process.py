@@ -75,6 +75,19 @@ def test_dropping_what_a_store_holds_runs_no_code_that_could_swallow_ctrl_c():
     assert isinstance(store.stack((10, 10)), np.ndarray)
 
 
+def test_the_command_line_ends_on_a_ctrl_c_that_falls_in_a_finalizer():
+    code = """
+import signal, time, weakref, sparsight.cli, sparsight.cli.commands
+def job(prog_name):
+    weakref.finalize(set(), signal.raise_signal, signal.SIGINT)
+    for _ in range(2000):
+        time.sleep(0.01)
+sparsight.cli.commands.app = job
+sparsight.cli.main()
+"""
+    assert run_python("-c", code).returncode == -signal.SIGINT
+
+
 def test_python_runs_while_the_solver_does():
     x = np.random.default_rng(0).normal(size=(200, 200, 10))
     solver = threading.Thread(target=sparsight.tensor_rpca, args=[x], kwargs={"tolerance": 0, "max_iterations": 60})
