@@ -30,6 +30,7 @@ PARTS: dict[str, dict[str, Any]] = {
     "No shadows": {"shadows": False},
     "No outline rule": {"outline": False},
     "Pixels alone for the tree": {"depth": 0},
+    "No evidence carried along the flow": {"carry": False},
     "No tidying": {"tidy": False},
     "A camera that never moves": {"motion": "none"},
     "With motion refinement": {"refine_motion": True},

@@ -72,6 +72,7 @@ class FitKeywords(RunKeywords, _SharedByFitAndMask, total=False):
 class SegmentKeywords(FitKeywords, SubtractorKeywords, total=False):
     method: str
     span: int
+    carry: bool
     max_speed: float | None
 
 

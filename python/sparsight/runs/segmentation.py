@@ -45,10 +45,12 @@ class SegmentPlan(Plan[SegmentOptions]):
         if self.method:
             return [self.method.stage(shop), *objects]
         sampled = ScoutedBackground if source.can_reread else HeldBackground
+        is_robust = options.fit == "robust"
+        has_flow = is_robust and not self.frozen
         return [
             FrozenBackground(self.frozen, source) if self.frozen else sampled(options, self.fitter(shop), source, shop),
-            Separate(ByEvidence(options) if options.fit == "robust" else ByAlternation(options), shop),
-            *[SeparateByFlow(options, shop)] * (self.fitter(shop).follows_the_camera and not self.frozen),
+            Separate(ByEvidence(options) if is_robust else ByAlternation(options), shop, has_flow and options.carry),
+            *[SeparateByFlow(options, shop)] * has_flow,
             *objects,
         ]
 

@@ -11,7 +11,7 @@ from sparsight.motion.view import Shake, View
 from sparsight.segmentation.ghosts import find_ghosts
 from sparsight.segmentation.model import BackgroundModel
 from sparsight.segmentation.options import GhostOptions
-from sparsight.segmentation.regions import Traffic
+from sparsight.segmentation.regions import CROWDED, Traffic
 from sparsight.segmentation.separate import Separation
 from sparsight.segmentation.shadows import count_shades, shadow_depth
 
@@ -56,11 +56,11 @@ class Learner:
         )
 
     def learn(self, separation: Separation, rate: float) -> None:
-        view, background, mask, regions = separation
+        view, background, mask, regions, _ = separation
         self._frames += 1
         step = rate if self._is_mature else max(rate, 1 / (self._frames + 1))
         changed, objects = (regions.changed, regions.plain_objects(trust_noise=False)) if regions else (mask, mask)
-        clutter = changed & ~(objects | self._busy & mask) & (self._crowding < 0.25)
+        clutter = changed & ~(objects | self._busy & mask) & (self._crowding < CROWDED)
         self._crowding = max(mask.mean() * (view.shake.quality < 0.75 * self._quality), self._crowding * 0.995)
         shows = cv2.dilate((mask & ~clutter).view(np.uint8), _GROW) == 0
         if view.seen is not None:
@@ -93,7 +93,7 @@ class Learner:
         self._base = np.where(is_known, moved(self._base), planes)
         self._variance = np.where(is_known, moved(self._variance, cv2.INTER_LINEAR), first_variance(planes))
         self._age, self._earlier = moved(self._age[None], cv2.INTER_NEAREST)[0] * is_known, planes[0]
-        self._traffic = Traffic(shape)
+        self._traffic, self._busy, self._was_still = Traffic(shape), np.ones(shape, bool), np.zeros(shape, bool)
         self._renew(np.zeros((0, *planes.shape), np.float32))
 
     def _renew(self, lights: Floats) -> None:

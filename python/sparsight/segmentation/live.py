@@ -17,7 +17,7 @@ from sparsight.motion.view import Poses
 from sparsight.segmentation.learner import Learner, first_variance
 from sparsight.segmentation.model import BackgroundModel
 from sparsight.segmentation.options import EvidenceOptions, GhostOptions, SegmentOptions
-from sparsight.segmentation.regions import is_new_light
+from sparsight.segmentation.regions import CROWDED, is_new_light
 from sparsight.segmentation.results import FrameSegmentation
 from sparsight.segmentation.separate import ByEvidence, Separation
 from sparsight.segmentation.views import AWAY
@@ -79,14 +79,14 @@ class LearnAndSeparate(Stage[Frame, FrameSegmentation]):
 
 def _is_another_scene(separation: Separation, before: Array, model: BackgroundModel) -> bool:
     """The light is all new; or next to nothing of the background shows, and yet two frames in a row agree."""
-    view, _, mask, _ = separation
+    view, mask = separation.view, separation.mask
     if is_new_light(mask, view.shake.quality):
         return True
     if (
         view.shake.quality >= AWAY * model.usual_quality
         or model.usual_quality < HELD
         or not before.size
-        or mask.mean() < 0.25
+        or mask.mean() < CROWDED
     ):
         return False
     return standing_still(Pyramid(model.levels.to_planes(before)[0]), Pyramid(view.planes[0])).quality > 1 - HELD / 2

@@ -23,18 +23,33 @@ _ROUNDS = 2
 _WINDOW, _EDGE_LEVELS = (5, 5), 10
 
 
-def object_chances(colours: Sequence[Array], workers: Workers) -> list[Floats]:
-    """From at least two frames of luma and chroma in bytes: at half size, the chance that a pixel is an object's."""
+def object_chances(colours: Sequence[Array], changes: Sequence[Floats | None], workers: Workers) -> list[Floats]:
+    """From at least two frames of luma and chroma in bytes: at half size, the chance that a pixel is an object's.
+
+    `changes` are from 0 to 1, at that size: how unlike its background each frame is, if it has one.
+    """
     moving, flows = zip(*workers.map(partial(_motion, colours), iter(range(len(colours)))), strict=True)
-    chances = [
-        np.minimum(each / max(float(np.percentile(each[::2, ::2], 99.5)), _FAINTEST), 1)
-        for each in _carried(moving, flows, _MOTION_MEMORY)
-    ]
+    chances = changed = _lasting(moving, flows)
+    if any(each is not None for each in changes):
+        changed = _lasting([own if each is None else each for each, own in zip(changes, moving, strict=True)], flows)
+        chances = [_in_full(np.sqrt(first * second)) for first, second in zip(chances, changed, strict=True)]
     bins = [_colour_bins(each) for each in colours]
     for _ in range(_ROUNDS):
         frames = zip(colours, bins, _colour_odds(bins, chances), chances, strict=True)
         chances = _carried(list(workers.map(lambda each: _with_colour(*each), frames)), flows, _MASK_MEMORY)
-    return chances
+    # What stays unlike the background keeps half its chance, even if it rests and has the ground's colours.
+    return [
+        chance if given is None else (chance + lasting) / 2
+        for chance, lasting, given in zip(chances, changed, changes, strict=True)
+    ]
+
+
+def _lasting(evidence: Sequence[Floats], flows: Sequence[list[Floats]]) -> list[Floats]:
+    return [_in_full(each) for each in _carried(evidence, flows, _MOTION_MEMORY)]
+
+
+def _in_full(evidence: Floats) -> Floats:
+    return np.asarray(np.minimum(evidence / max(float(np.percentile(evidence[::2, ::2], 99.5)), _FAINTEST), 1))
 
 
 def _motion(colours: Sequence[Array], t: int) -> tuple[Floats, list[Floats]]:

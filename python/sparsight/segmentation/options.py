@@ -50,6 +50,11 @@ class EvidenceOptions(LightOptions, MaskOptions, ClutterOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
+class FlowOptions(MaskOptions):
+    carry: bool = option(True, "In brief footage, carry faint evidence from frame to frame along the flow.", flag=None)
+
+
+@dataclass(frozen=True, kw_only=True)
 class GhostOptions(Options):
     ghosts: bool = option(True, "Keep an object that stood still for long out of the background.", flag=None)
 
@@ -77,7 +82,7 @@ class SpanOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class SegmentOptions(
-    MemoryOptions, SpanOptions, TrackOptions, RobustFitOptions, AlternatingFitOptions, EvidenceOptions
+    MemoryOptions, SpanOptions, TrackOptions, RobustFitOptions, AlternatingFitOptions, EvidenceOptions, FlowOptions
 ):
     """The options of `segment` as one object. Those that differ from the defaults change the preset."""
 

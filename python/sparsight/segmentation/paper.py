@@ -15,7 +15,7 @@ from sparsight.numerics.tree import tree_prox
 from sparsight.segmentation.fitting import Fitter, Sample, levels_of
 from sparsight.segmentation.model import BackgroundModel
 from sparsight.segmentation.options import AlternatingFitOptions, MaskOptions, TreeOptions
-from sparsight.segmentation.separate import Separator
+from sparsight.segmentation.separate import Separation, Separator
 
 _WHITE = 255  # The paper's constants are for values from 0 to 1.
 _DARKEST = 0.1 * _WHITE  # A floor under max(A_G), whose inverse is the weight.
@@ -79,8 +79,8 @@ class ByAlternation(Separator):
         first = _project(view.planes, model.basis)
         return _project(_without(view, _shrink(view, first, self.options), first), model.basis)
 
-    def foreground(self, view: View, background: Floats, model: BackgroundModel) -> Mask:
-        return np.asarray(_shrink(view, background, self.options).any(axis=0))
+    def foreground(self, view: View, background: Floats, model: BackgroundModel) -> Separation:
+        return Separation(view, background, np.asarray(_shrink(view, background, self.options).any(axis=0)))
 
 
 def _best_basis(frames: Stack, rank: int) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from sparsight._native import core
 from sparsight.base.arrays import Floats, Mask
 
-_CROWDED = 0.25  # Of the frame. In such a crowd, a weak region is only a piece of the others.
+CROWDED = 0.25  # Of the frame. In such a crowd, a weak region is only a piece of the others.
 _SAME_SCENE = 0.6  # Both a quality and a share of the frame.
 _PLAIN_SHARE = 0.7
 # A region is no object under these: where the noise is past so many levels, and elsewhere. There it may be a slow one.
@@ -22,7 +22,7 @@ class Regions:
     def __init__(self, planes: Floats, background: Floats, noise: Floats, changed: Mask) -> None:
         self.changed, self._labels = changed, None
         measures: Floats = np.zeros(3)
-        if 0 < np.count_nonzero(changed) < _CROWDED * changed.size:
+        if 0 < np.count_nonzero(changed) < CROWDED * changed.size:
             count, self._labels = cv2.connectedComponents(cv2.dilate(changed.view(np.uint8), np.ones((3, 3), np.uint8)))
             measures = core.region_strengths(planes, background, noise, self._labels, count)
         self._shares, self._distances, self._noises = measures.reshape(-1, 3).T

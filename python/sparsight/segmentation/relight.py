@@ -18,19 +18,21 @@ _TEXTURE_KEPT = 0.25  # The share of the ground's texture that a light may chang
 
 
 def relight(view: View, background: Floats, model: BackgroundModel) -> Floats:
-    """The background in the new light, if much of the frame has changed and its detail has not."""
+    """The background in this frame's light. A coarse field is tried too if much has changed, and the detail has not."""
     seen, noise = model.at_probes(view.planes[0]), model.at_probes(model.noise[0])
 
     def unexplained(candidate: Floats) -> Mask:
         return np.asarray(np.abs(seen - model.at_probes(candidate[0])) > _CHANGED * noise)
 
-    changed = unexplained(background)
+    changed, local = unexplained(background), with_local_gain(view.planes, background, model.noise)
     if np.count_nonzero(changed) < _LEAST_SHARE * len(seen):
-        return background
+        return local
     relit = _with_smooth_gain(view.planes, background)
     ours, theirs = (model.at_probes(Pyramid(each[0]).detail)[changed] for each in (view.planes, relit))
     keeps_detail = 2 * ours @ theirs > _SAME_DETAIL * model.usual_quality * (ours @ ours + theirs @ theirs)
-    return relit if keeps_detail and 2 * unexplained(relit).sum() < changed.sum() else background
+    if not keeps_detail or 2 * unexplained(relit).sum() >= changed.sum():
+        return local
+    return min(local, with_local_gain(view.planes, relit, model.noise), key=lambda each: unexplained(each).sum())
 
 
 def _with_smooth_gain(planes: Floats, background: Floats) -> Floats:

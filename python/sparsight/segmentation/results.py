@@ -9,6 +9,7 @@ import numpy as np
 
 from sparsight.base.arrays import Array, Mask
 from sparsight.base.frame import Frame
+from sparsight.base.store import Store
 from sparsight.motion.estimator import Pose
 from sparsight.segmentation.model import BackgroundModel
 from sparsight.tracking.tracker import NO_TRACK
@@ -67,6 +68,12 @@ class FrameSegmentation:
     def __post_init__(self) -> None:
         if self.frame.missing is not None:
             self.mask[self.frame.missing] = False
+
+    def kept_in(self, store: Store) -> Callable[[], "FrameSegmentation"]:
+        """For a stage that holds results back: a call that gives this one again."""
+        images = store.keep((self.frame, self.mask), self.frame.pixels.nbytes + self.mask.nbytes)
+        rest = self.pose, self.model, self._background, self._tracked
+        return lambda: FrameSegmentation(*images(), *rest)
 
     def background(self) -> Array:
         """The frame without its foreground, in the footage's type."""

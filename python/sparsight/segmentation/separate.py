@@ -15,7 +15,7 @@ from sparsight.numerics.tree import tree_prox
 from sparsight.segmentation.model import BackgroundModel, Lighting
 from sparsight.segmentation.options import EvidenceOptions, LightOptions, MaskOptions, TreeOptions
 from sparsight.segmentation.regions import Regions
-from sparsight.segmentation.relight import relight, with_local_gain
+from sparsight.segmentation.relight import relight
 from sparsight.segmentation.shadows import HARD, remove_shadows
 
 # Evidence is in units of the noise.
@@ -41,6 +41,7 @@ class Separation(NamedTuple):
     background: Floats
     mask: Mask
     regions: Regions | None = None  # Of the mask, with those that it has lost as clutter.
+    evidence: Floats | None = None  # In units of the noise.
 
     def frame_mask(self) -> Mask:
         return self.view.shake.mask_in_frame(self.mask)
@@ -56,9 +57,8 @@ class Separator(ABC):
         return steady(model.levels.to_planes(pixels), model.reference, self.options.motion, model.usual_quality)
 
     def separate(self, view: View, model: BackgroundModel) -> Separation:
-        background = self.background(view, model)
-        mask = self.foreground(view, background, model)
-        return self.sifted(Separation(view, background, _tidy(mask) if self.options.tidy else mask), model)
+        separation = self.foreground(view, self.background(view, model), model)
+        return self.sifted(separation._replace(mask=tidy(separation.mask)) if self.options.tidy else separation, model)
 
     def sifted(self, separation: Separation, model: BackgroundModel) -> Separation:
         return separation
@@ -71,7 +71,7 @@ class Separator(ABC):
     def background(self, view: View, model: BackgroundModel) -> Floats: ...
 
     @abstractmethod
-    def foreground(self, view: View, background: Floats, model: BackgroundModel) -> Mask: ...
+    def foreground(self, view: View, background: Floats, model: BackgroundModel) -> Separation: ...
 
 
 @dataclass(frozen=True)
@@ -88,24 +88,27 @@ class ByEvidence(Separator):
         regions = Regions(separation.view.planes, separation.background, model.noise, separation.mask)
         return separation._replace(mask=regions.possible_objects(), regions=regions)
 
-    def foreground(self, view: View, background: Floats, model: BackgroundModel) -> Mask:
+    def foreground(self, view: View, background: Floats, model: BackgroundModel) -> Separation:
         options, noise = self.options, model.noise
         evidence = core.weigh_evidence(
             view.planes, background, noise, options.shadows and model.shadow != 0, options.outline
         )
         if view.seen is not None:
             evidence *= view.seen
-        mask = _decide(view.planes, evidence * np.float32(options.sensitivity), noise, options)
+        evidence *= np.float32(options.sensitivity)
+        mask = _decide(view.planes, evidence, noise, options)
         if options.shadows and model.shadow and model.shadow > HARD:
+            changed = mask.copy()
             remove_shadows(view.planes, background, noise, mask, model.shadow)
-        return mask
+            evidence[changed & ~mask] = 0
+        return Separation(view, background, mask, evidence=evidence)
 
 
 def explain(view: View, model: BackgroundModel, options: LightOptions) -> Explanation:
     lighting = model.fit_lighting(view.planes, view.seen) if options.rank else model.usual_lighting()
     background = model.lit(lighting)
     if options.relight:
-        background = with_local_gain(view.planes, relight(view, background, model), model.noise)
+        background = relight(view, background, model)
     return Explanation(background, lighting)
 
 
@@ -125,7 +128,7 @@ def _decide(planes: Floats, evidence: Floats, noise: Floats, options: TreeOption
     return mask
 
 
-def _tidy(mask: Mask) -> Mask:
+def tidy(mask: Mask) -> Mask:
     """Closes cracks, fills small holes and smooths the outline."""
     image = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_CLOSE, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)))
     contours, hierarchy = cv2.findContours(image, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)

@@ -51,6 +51,10 @@ class Views:
     def may_travel(self) -> bool:
         return self._fitter is not None
 
+    @property
+    def is_brief(self) -> bool:
+        return bool(self._positions) and self._positions[-1] - self._positions[0] < LASTING_FRAMES
+
     @cached_property
     def survey(self) -> Survey:
         return Survey([partial(self.grey, each) for each in self._samples])
