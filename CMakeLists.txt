@@ -80,6 +80,7 @@ set(sources
     track/clutter.cpp
     track/judge.cpp
     track/linker.cpp
+    track/sharing.cpp
     track/tracker.cpp
     tree/connect.cpp
     tree/prox.cpp

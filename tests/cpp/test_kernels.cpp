@@ -113,7 +113,7 @@ void check_a_track_outlives_a_jump() {
 
 // The target moves 2 px a frame and the camera 1. It is hidden in three frames, and a still point is set aside.
 void check_tracker() {
-  Tracker tracker({{10, 5, 20, 40}, 0, 640, 480, {}});
+  Tracker tracker({{10, 5, 20, 40}, 0, 640, 480});
   int released = 0;
   const auto release = [&] {
     const auto points = tracker.release(TargetJudge{1, 640, 480});

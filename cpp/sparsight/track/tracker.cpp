@@ -18,7 +18,6 @@ constexpr std::size_t kSeveral = 5;
 Tracker::Tracker(const TrackerOptions& options)
     : linker_(options.linker),
       clutter_(options.width, options.height),
-      rarity_(options.rarity),
       delay_(std::max({options.delay, options.linker.max_path, options.linker.max_gap + 2})) {}
 
 void Tracker::push(Index frame, std::vector<Candidate> candidates, const Transform& camera, double slack, bool is_cut) {
@@ -26,8 +25,7 @@ void Tracker::push(Index frame, std::vector<Candidate> candidates, const Transfo
   const double frames = steps_.empty() ? 1 : double(frame - steps_.back().frame);
   clutter_.add(candidates, camera);
   std::vector<double> rarities(candidates.size());
-  for (Index i = 0; i < Index(rarities.size()); ++i)
-    rarities[i] = rarity_ ? *rarity_ : clutter_.rarity(latest() + 1, i);
+  for (Index i = 0; i < Index(rarities.size()); ++i) rarities[i] = clutter_.rarity(latest() + 1, i);
   const auto links = linker_.advance(candidates, rarities, {camera, frames, slack});
   const Point drift = steps_.empty() ? Point{0, 0} : steps_.back().drift;
   steps_.push_back({frame, std::move(candidates), std::move(rarities), camera, {}, drift});
@@ -115,7 +113,7 @@ void Tracker::mark_if_known(Track& track) {
 // Asked as late as can be, when a point is due, and so with all the hindsight that the delay gives.
 void Tracker::rejudge(Track& track, const Judge& judge) {
   if (released_ < track.next_judgement || track.past.back().step <= track.judged_to) return;
-  for (std::size_t i = 0; i < track.past.size() && !rarity_; ++i) {
+  for (std::size_t i = 0; i < track.past.size(); ++i) {
     PastPoint& point = track.past[i];
     if (point.step <= track.settled || point.step < released_) continue;
     point.rarity = clutter_.rarity(point.step, track.indices[i]);

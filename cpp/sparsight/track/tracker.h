@@ -3,7 +3,6 @@
 
 #include <deque>
 #include <functional>
-#include <optional>
 #include <unordered_map>
 
 #include "sparsight/track/clutter.h"
@@ -13,9 +12,8 @@ namespace sparsight {
 
 struct TrackerOptions {
   LinkerOptions linker;
-  Index delay;                   // Steps. It is raised if the linker reaches further back.
-  double width, height;          // Of a frame.
-  std::optional<double> rarity;  // Of every candidate. Unset, it is measured from the candidates themselves.
+  Index delay;           // Steps. It is raised if the linker reaches further back.
+  double width, height;  // Of a frame.
 };
 
 struct PastPoint {
@@ -94,7 +92,6 @@ class Tracker {
 
   Linker linker_;
   Clutter clutter_;
-  std::optional<double> rarity_;
   Index delay_, released_ = 0;
   std::int64_t numbered_ = 0;
   std::deque<Step> steps_;

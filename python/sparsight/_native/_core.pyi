@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -74,21 +74,26 @@ class TargetJudge:
 
 class Tracker:
     def __init__(
-        self,
-        max_speed: float,
-        max_gap: int,
-        confirm: float,
-        max_path: int,
-        delay: int,
-        width: int,
-        height: int,
-        rarity: float | None,
-        /,
+        self, max_speed: float, max_gap: int, confirm: float, max_path: int, delay: int, width: int, height: int, /
     ) -> None: ...
     def push(self, frame: int, candidates: _Rows, camera: list[float], slack: float, is_cut: bool, /) -> None: ...
     def is_due(self) -> bool: ...
-    def release(self, judge: TargetJudge | Callable[[_Rows], tuple[bool, float, int]], /) -> _Rows: ...
+    def release(self, judge: TargetJudge, /) -> _Rows: ...
 
+LOOK_CELLS: int
+
+def share_out(
+    pixels: NDArray[Any], parts: NDArray[Any], count: int, boxes: _Floats, looks: _Floats, /
+) -> tuple[list[list[float]], _Rows]: ...
+def learn_looks(
+    pixels: NDArray[Any],
+    shares: NDArray[Any],
+    holders: list[int],
+    boxes: _Floats,
+    rates: list[float],
+    looks: _Floats,
+    /,
+) -> None: ...
 def resample(source: _Floats, to_source: list[float], margin: float, result: _Floats) -> None: ...
 def noise_scale(response: _Floats, noise: _Floats, /) -> float: ...
 def sum_along_velocities(responses: _Floats, middle: int, noise: _Floats, /) -> _Floats: ...

@@ -14,6 +14,7 @@ from sparsight.detection.options import DetectOptions
 from sparsight.detection.results import Detection, FrameDetections, SetAside
 from sparsight.evaluation.comparison import Comparison
 from sparsight.evaluation.evaluate import evaluate
+from sparsight.evaluation.identities import TrackScores, score_tracks
 from sparsight.evaluation.masks import MaskScores, score_masks
 from sparsight.evaluation.points import PointScores, score_points
 from sparsight.evaluation.targets import TargetScorer, TargetScores
@@ -73,6 +74,7 @@ __all__ = [
     "TargetScores",
     "Total",
     "Track",
+    "TrackScores",
     "__version__",
     "batch",
     "build_info",
@@ -94,6 +96,7 @@ __all__ = [
     "register",
     "score_masks",
     "score_points",
+    "score_tracks",
     "segment",
     "segment_stream",
     "segment_to_folder",

@@ -139,7 +139,7 @@ class Tracked(NamedTuple):
 def track_objects(
     masks: Iterable[FrameSegmentation | tuple[Frame, Mask]], max_speed: float | None = None
 ) -> Iterator[Tracked]:
-    """Gives the parts of masks identities. Each frame comes out 40 frames after it goes in.
+    """Follows the objects of masks. Each frame comes out 75 frames after it goes in.
 
     Args:
         masks: The results of `segment_stream`, whose poses take the camera's shake out, or pairs of a frame and a mask.

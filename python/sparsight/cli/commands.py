@@ -99,7 +99,7 @@ def count(result: Path, **options: Any) -> None:
 def evaluate(result: Path, truth: Path, as_json: bool) -> None:
     """Score a result against the truth.
 
-    TRUTH is a file of labels, a folder of masks, or a sequence's folder.
+    TRUTH is a file of labels, MOTChallenge's gt.txt, a folder of masks, or a sequence's folder.
     """
     from sparsight.evaluation.evaluate import evaluate
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from sparsight.evaluation.identities import TrackScores
     from sparsight.evaluation.masks import MaskScores
     from sparsight.evaluation.points import PointScores
     from sparsight.runs.stream import Progress
@@ -34,7 +35,7 @@ def print_warnings(warnings: Iterable[str]) -> None:
         print(f"sparsight: warning: {warning}", file=sys.stderr)
 
 
-def print_json(scores: "PointScores | MaskScores") -> None:
+def print_json(scores: "PointScores | MaskScores | TrackScores") -> None:
     """JSON has no infinity, so that becomes the string "Infinity"."""
     print(json.dumps({name: "Infinity" if value == math.inf else value for name, value in asdict(scores).items()}))
 
@@ -56,9 +57,17 @@ def _share(value: float | None) -> str:
     return "undefined" if value is None else f"{value:.4f}"
 
 
-def print_scores(scores: "PointScores | MaskScores") -> None:
+def print_scores(scores: "PointScores | MaskScores | TrackScores") -> None:
+    from sparsight.evaluation.identities import TrackScores
     from sparsight.evaluation.masks import MaskScores
 
+    if isinstance(scores, TrackScores):
+        shares = scores.hota, scores.detection, scores.association, scores.idf1, scores.mota
+        for name, share in zip(("HOTA", "DetA", "AssA", "IDF1", "MOTA"), shares, strict=True):
+            print(f"{name:15}{_share(share)}")
+        print(f"Errors         {scores.misses} misses, {scores.false_boxes} false boxes, {scores.switches} switches")
+        print(f"Tracks         {scores.tracks}, for {scores.true_tracks} true ones")
+        return
     if isinstance(scores, MaskScores):
         for name in ("F-measure", "Recall", "Precision", "Specificity", "FPR", "FNR", "PWC"):
             print(f"{name:15}{_share(getattr(scores, name.lower().replace('-', '_')))}")

@@ -82,6 +82,21 @@ def read_rows(path: Path) -> Array:
             raise InputError(f"{path} has been changed since Sparsight wrote it; run the job again") from None
 
 
+def boxes_of(rows: Array) -> Floats:
+    """Left, top, width and height. A row with no box gets a square of its area."""
+    side = np.sqrt(rows["area"])
+    squares = np.column_stack([rows["x"] + 0.5 - side / 2, rows["y"] + 0.5 - side / 2, side, side])
+    boxes = np.column_stack([rows[name] for name in ("left", "top", "width", "height")])
+    return np.where(boxes[:, 2:3] > 0, boxes, squares)
+
+
+def mot_rows(rows: Array) -> Floats:
+    """Frame, track, box and score of the rows in tracks. MOTChallenge counts frames and pixels from 1."""
+    rows = rows[rows["track"] != NO_TRACK]
+    boxes, scores = np.add(boxes_of(rows), (1, 1, 0, 0)), np.nan_to_num(rows["score"], nan=1)
+    return np.column_stack([rows["frame"] + 1, rows["track"], boxes, scores])
+
+
 def by_track(rows: Array) -> list[Array]:
     """The positions of each track's rows, in order of time."""
     order = np.argsort(rows["track"], kind="stable")

@@ -14,6 +14,7 @@ from sparsight.detection.candidates import Spotted
 from sparsight.detection.options import LinkOptions
 from sparsight.detection.results import Detection, FrameDetections, SetAside
 from sparsight.motion.estimator import Pose
+from sparsight.tracking.pace import Pace
 from sparsight.tracking.tracker import CANDIDATE, Rules, Sighting, Tracker
 
 _MAX_GAP, _CONFIRM = 20, 14.0
@@ -34,6 +35,7 @@ class LinkCandidates(Stage[Spotted, FrameDetections]):
     def __init__(self, options: LinkOptions, hindsight: int) -> None:
         self._options, self.latency = options, max(hindsight, Tracker.latency)
         self._tracker: Tracker[Spotted] | None = None
+        self._pace = Pace()
         self._aside: dict[int, SetAside] = {}
 
     def push(self, item: Spotted) -> Iterator[FrameDetections]:
@@ -41,9 +43,9 @@ class LinkCandidates(Stage[Spotted, FrameDetections]):
         if self._tracker is None:
             verdict = core.TargetJudge(self._options.sensitivity, shape[1], shape[0])
             self._tracker = Tracker(Rules(self._options.max_speed, _MAX_GAP, _CONFIRM, self.latency, verdict), shape)
-        step, frame = np.eye(3) if item.is_still else pose.from_previous, item.shot.blanks[0].index
+        step, tick = np.eye(3) if item.is_still else pose.from_previous, self._pace.tick(item.shot.blanks[0])
         for released in self._tracker.push(
-            Sighting(frame, item.candidates, step, item, _slack(pose), pose.method == "first")
+            Sighting(tick, item.candidates, step, item, _slack(pose), pose.method == "first")
         ):
             yield from self._results(*released)
 

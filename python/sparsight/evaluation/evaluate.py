@@ -9,11 +9,15 @@ from sparsight.base.arrays import Floats, Mask
 from sparsight.base.errors import require
 from sparsight.base.frame import Frame
 from sparsight.base.threads import Workers
+from sparsight.counting.observations import read_rows as read_observed
+from sparsight.counting.stored import ROW_TABLES, require_tracks
 from sparsight.evaluation.against_truth import SequenceScorer
+from sparsight.evaluation.identities import TrackScores
 from sparsight.evaluation.masks import MaskCounts, MaskScores, count_pixels, pool_counts
 from sparsight.evaluation.points import HIT_RADIUS, as_rows, require_frames, rows_by_frame
 from sparsight.evaluation.target_truth import match_to_frames
 from sparsight.evaluation.targets import TargetScores
+from sparsight.evaluation.track_truth import find_track_truth, score_against
 from sparsight.evaluation.truth import numbered_images, read_mask, read_mask_truth
 from sparsight.io.frame_table import FrameRow, read_frame_table
 from sparsight.io.frames import reopen_input
@@ -29,18 +33,20 @@ def evaluate(
     *,
     radius: float = HIT_RADIUS,
     threads: int | None = None,
-) -> TargetScores | MaskScores:
+) -> TargetScores | MaskScores | TrackScores:
     """Scores a result of either job.
 
     Args:
         result: What the job returned, or its folder.
-        truth: A table of labels, a folder of masks, or the folder of a labelled sequence.
+        truth: A table of labels, MOTChallenge's gt.txt, a folder of masks, or the folder of a labelled sequence.
         radius: For `detect`: a hit is nearer than this to a label, in pixels.
         threads: By default, all cores.
 
     Returns:
         Every measure that the result and the truth allow.
     """
+    if true_tracks := find_track_truth(Path(truth)):
+        return _score_tracks(result, true_tracks)
     if isinstance(result, DetectionResult | SegmentationResult):
         sources = {row.frame: row.source for row in result.observations.frames}
         if isinstance(result, DetectionResult):
@@ -62,6 +68,16 @@ def evaluate(
     folder = Path(result, "masks")
     require(folder.is_dir(), f"{folder} does not exist; run segment again, with masks")
     return _score_masks(numbered_images(folder), str(folder), Path(truth), threads)
+
+
+def _score_tracks(result: DetectionResult | SegmentationResult | str | os.PathLike[str], truth: Path) -> TrackScores:
+    if isinstance(result, DetectionResult | SegmentationResult):
+        rows, frames = result.observations.rows, result.observations.frames
+    else:
+        record = read_record(Path(result))
+        require_tracks(record, result)
+        rows, frames = read_observed(Path(result, ROW_TABLES[record["job"]])), read_frame_table(Path(result))
+    return score_against(rows, range(frames[0].frame, frames[-1].frame + 1), truth)
 
 
 def _score_detections(

@@ -19,10 +19,7 @@ _HEADER_WITHIN = 100  # Lines.
 
 def read_columns(path: Path, names: Sequence[str]) -> dict[str, Floats]:
     """The named columns, as numbers. The first name is the key: a row that has nothing else is passed over."""
-    try:
-        lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from None
+    lines = _read_lines(path)
     start, separator, header = _find_header(lines, names, path)
     positions = [header.index(name) for name in names]
     reader = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True)
@@ -41,6 +38,49 @@ def read_columns(path: Path, names: Sequence[str]) -> dict[str, Floats]:
 
 def read_rows(path: Path, *names: str) -> Floats:
     return np.column_stack(list(read_columns(path, names).values()))
+
+
+def read_bare_table(path: Path, least: int) -> Floats:
+    """Rows of at least so many numbers, known by their places. Any title or header above them is passed over."""
+    lines = _read_lines(path)
+    found = _find_numbers(lines, least)
+    if found is None:
+        raise InputError(f"{path} has no rows of at least {least} numbers")
+    (start, separator), rows = found, list[list[float]]()
+    for number, line in enumerate(lines[start:], start + 1):
+        if cells := _cells(line, separator):
+            where, width = f"{path}, line {number}", len(rows[0] if rows else cells)
+            require(len(cells) == width, f"{where} has {len(cells)} cells, and the first row has {width}")
+            rows.append([_number(cell, separator, where, f"cell {at}") for at, cell in enumerate(cells, 1)])
+    return np.array(rows)
+
+
+def is_bare_table(path: Path, least: int) -> bool:
+    """Whether it begins with numbers, and so has no header."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return _find_numbers([file.read(10_000).lstrip().partition("\n")[0]], least) is not None
+
+
+def _read_lines(path: Path) -> list[str]:
+    try:
+        return io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from None
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    """Without the empty ones at either end."""
+    bare = line[:10_000].strip().strip(separator)
+    return [cell.strip() for cell in next(csv.reader([bare], delimiter=separator, skipinitialspace=True), [])]
+
+
+def _find_numbers(lines: list[str], least: int) -> tuple[int, str] | None:
+    for number, line in enumerate(lines[:_HEADER_WITHIN]):
+        for separator in _SEPARATORS:
+            cells = _cells(line, separator)
+            if len(cells) >= least and all(re.fullmatch(r"[+-]?[0-9.,]+([eE].*)?", cell) for cell in cells[:least]):
+                return number, separator
+    return None
 
 
 def _find_header(lines: list[str], names: Sequence[str], path: Path) -> tuple[int, str, list[str]]:

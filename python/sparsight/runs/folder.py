@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from sparsight.base.arrays import Array, Mask
+from sparsight.base.arrays import Mask
 from sparsight.base.errors import InputError, require
 from sparsight.base.frame import Frame
 from sparsight.counting.answers import Answers, Crossing, Event, Total, answer
-from sparsight.counting.observations import Observations, read_rows
+from sparsight.counting.observations import Observations, mot_rows, read_rows
 from sparsight.counting.query import Query
 from sparsight.counting.tracks import Track
 from sparsight.io.frame_table import FrameTable, read_frame_table
@@ -23,7 +23,6 @@ from sparsight.motion.estimator import Pose
 from sparsight.review.report import Review
 from sparsight.review.scene import Mosaic, draw_gates, draw_tracks
 from sparsight.runs.outputs import Extras
-from sparsight.tracking.tracker import NO_TRACK
 
 _TABLES = {"detect": "detections.csv", "segment": "objects.csv"}
 ALL_ROWS, SET_ASIDE = "unfiltered.csv", "set_aside.csv"
@@ -119,7 +118,7 @@ def write_answers(
     summary = draw_tracks(draw_gates(scene.copy(), to_scene, answers.gates), to_scene, kept, seen)
     folder.file("summary.png").write_bytes(encode_png(summary))
     if extras.mot:
-        _write_mot(folder.file("mot.txt"), kept[kept["track"] != NO_TRACK])
+        np.savetxt(folder.file("mot.txt"), mot_rows(kept), "%d,%d,%.2f,%.2f,%.2f,%.2f,%.2f,-1,-1,-1")
     review = Review(seen, answers, query, footage)
     if extras.clips:
         if footage is None:
@@ -141,14 +140,3 @@ def _write_kept(source: Path, target: Path, kept: Mask, query: Query) -> None:
         for row, is_kept in zip(reader, kept.tolist(), strict=True):
             if is_kept:
                 writer.writerow([*row, query.clock_at(float(row[time]))] if query.clock else row)
-
-
-def _write_mot(path: Path, rows: Array) -> None:
-    """MOTChallenge counts frames and pixels from 1. A row with no box gets a square of its area."""
-    side, has_box = np.sqrt(rows["area"]), np.isfinite(rows["width"])
-    corner = [
-        np.where(has_box, rows[edge], rows[axis] + 0.5 - side / 2) + 1 for edge, axis in (("left", "x"), ("top", "y"))
-    ]
-    size = [np.where(has_box, rows[name], side) for name in ("width", "height")]
-    columns = rows["frame"] + 1, rows["track"], *corner, *size, np.nan_to_num(rows["score"], nan=1)
-    np.savetxt(path, np.column_stack(columns), "%d,%d,%.2f,%.2f,%.2f,%.2f,%.2f,-1,-1,-1")

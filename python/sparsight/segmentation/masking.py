@@ -64,7 +64,7 @@ class Separate(ParallelStage[Modelled, _Tried, Separated]):
 
     def work(self, item: Modelled) -> _Tried:
         home = item.views.home
-        return _Tried(item, home and self._masked(item, self._separator.view(item.frame.pixels, home), home))
+        return _Tried(item, self._masked(item, self._separator.view(item.frame.pixels, home), home) if home else None)
 
     def deliver(self, work: _Tried) -> Iterable[Separated]:
         item, home = work

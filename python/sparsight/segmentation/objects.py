@@ -1,82 +1,65 @@
-"""Gives the parts of the masks identities from frame to frame."""
+"""Gives the objects of the masks identities from frame to frame."""
 
-from collections.abc import Callable, Iterable
-from itertools import starmap
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from sparsight.base.arrays import Array
+from sparsight.base.frame import Frame
+from sparsight.base.levels import Levels, measure_levels
 from sparsight.base.stage import Stage, Workshop
 from sparsight.segmentation.results import ForegroundObject, FrameSegmentation
-from sparsight.tracking.options import TrackOptions
-from sparsight.tracking.tracker import CANDIDATE, Rules, Sighting, Tracker
+from sparsight.tracking.hindsight import HINDSIGHT, BodyTracker
+from sparsight.tracking.history import Outline
+from sparsight.tracking.options import TrackOptions, speed_limit
+from sparsight.tracking.pace import Pace
 
-_MAX_GAP, _CONFIRM, _RARITY = 10, 25.0, 14.0
-_FEWEST_POINTS = 6
-_SWAY = 8  # Pixels.
-_CENTROID_DOUBT = 0.08  # Of the object's size.
+_STILL = np.eye(3)
 
 
 class TrackObjects(Stage[FrameSegmentation, FrameSegmentation]):
     name, reads = "track", (TrackOptions,)
 
-    def __init__(self, options: TrackOptions, shop: Workshop) -> None:
-        self._rules = Rules(options.max_speed, _MAX_GAP, _CONFIRM, 0, _goes_somewhere, _RARITY)
-        self._tracker: Tracker[Callable[[], FrameSegmentation]] | None = None
-        self._store, self.latency = shop.store, Tracker.latency
+    def __init__(self, options: TrackOptions, shop: Workshop, hindsight: int = HINDSIGHT) -> None:
+        self._options, self._store, self.latency = options, shop.store, hindsight
+        self._tracker: BodyTracker | None = None
+        self._levels: Levels | None = None
+        self._waiting: deque[Callable[[], FrameSegmentation]] = deque()
+        self._pace = Pace()
 
-    def push(self, item: FrameSegmentation) -> Iterable[FrameSegmentation]:
-        objects = list(item.objects())
-        images = self._store.keep((item.frame, item.mask), item.frame.pixels.nbytes + item.mask.nbytes)
-        rest = item.pose, item.model, item._background, objects
+    def push(self, item: FrameSegmentation) -> Iterator[FrameSegmentation]:
+        self._tracker = self._tracker or BodyTracker(
+            speed_limit(self._options.max_speed, item.mask.shape), item.mask.shape
+        )
+        camera = None if np.array_equal(item.pose.from_previous, _STILL) else item.pose.from_previous
+        self._tracker.push(self._in_bytes(item.frame.pixels), item.mask, camera, self._pace.tick(item.frame))
+        self._waiting.append(item.kept_in(self._store))
+        return self._release(self.latency)
 
-        def load() -> FrameSegmentation:
-            frame, mask = images()
-            return FrameSegmentation(frame, mask, *rest)
+    def flush(self) -> Iterator[FrameSegmentation]:
+        return self._release(0)
 
-        sighting = Sighting(item.frame.index, _candidates(objects), item.pose.from_previous, load)
-        self._tracker = self._tracker or Tracker(self._rules, item.mask.shape)
-        return starmap(_with_tracks, self._tracker.push(sighting))
+    def _release(self, left: int) -> Iterator[FrameSegmentation]:
+        while self._tracker and len(self._waiting) > left:
+            result = self._waiting.popleft()()
+            rows = (_row(result.frame, *each) for each in self._tracker.release())
+            yield replace(result, _tracked=[row for row in rows if row.width > 0 and row.height > 0])
 
-    def flush(self) -> Iterable[FrameSegmentation]:
-        return starmap(_with_tracks, self._tracker.flush() if self._tracker else ())
+    def _in_bytes(self, pixels: Array) -> Array:
+        if pixels.dtype == np.uint8:
+            return pixels
+        _, gain, offset = self._levels = self._levels or measure_levels([pixels])
+        return cv2.addWeighted(pixels, gain, pixels, 0, -gain * offset, dtype=cv2.CV_8U)
 
 
-def _goes_somewhere(past: Array) -> tuple[bool, float, int]:
-    """Leaves and the digits of a clock stay within their own size and a sway, or seem to hop."""
-    points = past["candidate"]
-    size = np.median(np.minimum(points["width"], points["height"]))
-    if len(past) < _FEWEST_POINTS:
-        return False, 1, 0
-    path = past["travel_x"] + 1j * past["travel_y"]
-    hop = np.abs(np.diff(np.diff(path) / np.diff(past["step"]))).mean()
-    return (
-        bool(
-            max(np.ptp(path.real), np.ptp(path.imag)) > size + _SWAY and hop < 1 + np.median(points["area"]) ** 0.5 / 2
-        ),
-        1,
-        0,
+def _row(frame: Frame, track: int, outline: Outline) -> ForegroundObject:
+    (height, width), first, end = frame.pixels.shape[:2], *(outline.centre + s * outline.size / 2 for s in (-1, 1))
+    left, top = max(round(first.real), 0), max(round(first.imag), 0)
+    box = left, top, min(round(end.real), width) - left, min(round(end.imag), height) - top
+    x, y = min(max(outline.centroid.real - 0.5, 0), width - 1), min(max(outline.centroid.imag - 0.5, 0), height - 1)
+    return ForegroundObject(
+        frame.index, frame.source, x, y, outline.area, *box, track, outline.is_bridged, frame.time_s
     )
-
-
-def _candidates(objects: list[ForegroundObject]) -> Array:
-    found = np.zeros(len(objects), CANDIDATE)
-    for name in ("x", "y", "area", "width", "height"):
-        found[name] = [getattr(each, name) for each in objects]
-    # The strength that must last along a track is the object's size.
-    found["strength"] = found["area"] ** 0.5
-    found["variance"] = 0.5 + _CENTROID_DOUBT**2 * found["area"]
-    return found
-
-
-def _with_tracks(load: Callable[[], FrameSegmentation], points: Array) -> FrameSegmentation:
-    result = load()
-    frame, objects, sizes = result.frame, result.objects(), points["candidate"][["area", "width", "height"]].tolist()
-    for (track, x, y, index), size in zip(points[["track", "x", "y", "index"]].tolist(), sizes, strict=True):
-        if index < 0:
-            area, width, height = map(int, size)
-            box = round(x - (width - 1) / 2), round(y - (height - 1) / 2), width, height
-            objects.append(ForegroundObject(frame.index, frame.source, x, y, area, *box, track, True, frame.time_s))
-        else:
-            objects[index] = objects[index]._replace(track=track)
-    return result

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparsight.base.arrays import Floats, Mask
+from sparsight.base.arrays import Floats
 from sparsight.base.stage import Workshop
 from sparsight.base.store import Stack, strips
 from sparsight.motion.pyramid import Pyramid

@@ -16,14 +16,14 @@ from sparsight.tracking.tracker import NO_TRACK
 
 
 class ForegroundObject(NamedTuple):
-    """One row of objects.csv: an 8-connected part of a mask.
+    """One row of objects.csv: a whole object, or without tracking an 8-connected part of a mask.
 
     Attributes:
         frame: The 0-based position in the input.
         source: The name of the frame's file.
-        x: The centroid's column, as a 0-based pixel centre.
+        x: The centroid's column, as a 0-based pixel centre. Like the box, it allows for what is hidden.
         y: Its row.
-        area: In pixels.
+        area: The pixels of the mask that it has.
         left: The first column of its box.
         top: The first row.
         width: Of the box.
@@ -73,7 +73,12 @@ class FrameSegmentation:
         """For a stage that holds results back: a call that gives this one again."""
         images = store.keep((self.frame, self.mask), self.frame.pixels.nbytes + self.mask.nbytes)
         rest = self.pose, self.model, self._background, self._tracked
-        return lambda: FrameSegmentation(*images(), *rest)
+
+        def again() -> FrameSegmentation:
+            frame, mask = images()
+            return FrameSegmentation(frame, mask, *rest)
+
+        return again
 
     def background(self) -> Array:
         """The frame without its foreground, in the footage's type."""
@@ -84,7 +89,7 @@ class FrameSegmentation:
         return self.model.image() if self.model else self.background()
 
     def objects(self) -> list[ForegroundObject]:
-        """The parts of the mask. They have identities once `track_objects` has given them."""
+        """The parts of the mask; or its objects, with their identities, if the run tracks them."""
         if self._tracked is not None:
             return self._tracked
         frame, image = self.frame, np.ascontiguousarray(self.mask, bool).view(np.uint8)

@@ -54,7 +54,7 @@ def recurring(samples: Floats) -> Mask:
 
     spread = np.array([tightness(row) for row in rows_of_patches()])
     # What is near the lens is blurred, and so recurs more exactly than it deserves.
-    detail = np.array([row[..., : _PATCH**2].std(axis=2) for row in rows_of_patches()])
+    detail = np.array([_texture(row[..., : _PATCH**2]) for row in rows_of_patches()])
     cost = np.log1p(spread) - np.log1p(detail) / 3
     # Neighbouring patches, and faintly all patches, vote too, so that the choices fit together.
     cost += np.dstack([cv2.blur(cost[..., sample], (5, 5)) for sample in range(count)]) + cost.mean(axis=(0, 1)) / 2
@@ -64,6 +64,13 @@ def recurring(samples: Floats) -> Mask:
     alike = np.moveaxis(distance <= 2 * np.take_along_axis(spread, best, 2) + 3, 2, 0)
     y, x = (np.minimum(np.arange(size) // _PATCH, cells - 1) for size, cells in ((height, rows), (width, cols)))
     return np.asarray(alike.take(y, axis=1).take(x, axis=2))
+
+
+def _texture(patches: Floats) -> Floats:
+    """By the middle step between neighbours. The outline of things that keep to one lane is no texture."""
+    squares = patches.reshape(*patches.shape[:-1], _PATCH, _PATCH)
+    steps = np.concatenate([np.diff(squares, axis=axis).reshape(*patches.shape[:-1], -1) for axis in (-1, -2)], axis=-1)
+    return np.asarray(2 * np.sort(np.abs(steps), axis=-1)[..., steps.shape[-1] // 2])
 
 
 def remove_ghosts(samples: Floats, shown: Mask) -> None:

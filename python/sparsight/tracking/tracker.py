@@ -1,23 +1,23 @@
 """Turns each frame's candidates into tracks, and releases each frame after a fixed delay."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Generic, NamedTuple, TypeVar
 
 from sparsight._native import core
 from sparsight.base.arrays import Array, Floats
 from sparsight.base.stage import Stage
+from sparsight.tracking.options import speed_limit
 
 Payload = TypeVar("Payload")
 
 NO_TRACK = -1
 CANDIDATE = core.CANDIDATE  # The fields of track/candidate.h.
 _LONGEST_PATH = 40  # How far back a new track reaches.
-_FASTEST, _LEAST_FASTEST = 0.1, 30.0  # By default: of the frame's width, and in pixels.
 
 
 class Sighting(NamedTuple, Generic[Payload]):
-    frame: int
+    tick: int  # From a Pace.
     candidates: Array
     from_previous: Floats  # The camera's move since the last sighting.
     payload: Payload  # Comes back with the frame's points.
@@ -30,10 +30,7 @@ class Rules(NamedTuple):
     max_gap: int  # The sightings that a track may miss. They are bridged.
     confirm: float  # The sum of evidence that makes a path a track.
     delay: int  # Sightings.
-    judge: (
-        core.TargetJudge | Callable[[Array], tuple[bool, float, int]]
-    )  # From PastPoints to a Verdict, as in tracker.h.
-    rarity: float | None = None  # Of every candidate, if it is not to be measured.
+    judge: core.TargetJudge
 
 
 class Tracker(Stage[Sighting[Payload], tuple[Payload, Array]]):
@@ -45,14 +42,13 @@ class Tracker(Stage[Sighting[Payload], tuple[Payload, Array]]):
     name, latency = "track", _LONGEST_PATH
 
     def __init__(self, rules: Rules, shape: tuple[int, ...]) -> None:
-        speed, gap, confirm, delay, self._judge, rarity = rules
-        speed = speed or max(_FASTEST * shape[1], _LEAST_FASTEST)
-        self._core = core.Tracker(speed, gap, confirm, _LONGEST_PATH, delay, shape[1], shape[0], rarity)
+        speed, gap, confirm, delay, self._judge = rules
+        self._core = core.Tracker(speed_limit(speed, shape), gap, confirm, _LONGEST_PATH, delay, shape[1], shape[0])
         self.latency = max(delay, _LONGEST_PATH)
         self._waiting: deque[Payload] = deque()
 
     def push(self, item: Sighting[Payload]) -> Iterator[tuple[Payload, Array]]:
-        self._core.push(item.frame, item.candidates, item.from_previous.ravel().tolist(), item.slack, item.is_cut)
+        self._core.push(item.tick, item.candidates, item.from_previous.ravel().tolist(), item.slack, item.is_cut)
         self._waiting.append(item.payload)
         if self._core.is_due():
             yield self._waiting.popleft(), self._core.release(self._judge)
