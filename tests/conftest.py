@@ -37,25 +37,28 @@ def cli():
 
 
 @pytest.fixture
-def browse():
-    """Opens a file in Chromium. The page must raise no error and ask for nothing but itself."""
+def browser():
     browser_path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if not browser_path:
         pytest.skip("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=browser_path)
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=browser_path) as chromium:
+        yield chromium
 
-        def open_page(path):
-            page, complaints, requests = browser.new_page(), [], []
-            page.on("console", complaints.append)
-            page.on("dialog", complaints.append)
-            page.on("request", lambda request: requests.append(request.url))
-            page.goto(path.as_uri())
-            assert complaints == []
-            assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
-            assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-            return page
 
-        yield open_page
-        browser.close()
+@pytest.fixture
+def browse(browser):
+    """Opens a file in Chromium. The page must raise no error and ask for nothing but itself."""
+
+    def open_page(path):
+        page, complaints, requests = browser.new_page(), [], []
+        page.on("console", complaints.append)
+        page.on("dialog", complaints.append)
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(path.as_uri())
+        assert complaints == []
+        assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        return page
+
+    return open_page

@@ -12,7 +12,7 @@ import pytest
 import sparsight
 from crowds import emergence, identity_switches
 from situations import STILL_CAMERA
-from sparsight.counting.gates import Line, Zone
+from sparsight.counting.gates import Line, Paths, Sketch, Zone
 from sparsight.scenes import PointTarget, Scene
 
 # Two fly right and one flies left, in two bursts.
@@ -59,6 +59,14 @@ def result():
     return sparsight.detect(SCENE, fps=25)
 
 
+def passes(gate, path):
+    """Of the middle one of three paths alike, which must not run into each other."""
+    count = len(path)
+    found = gate.passes(Paths(np.tile(path, (3, 1)), np.arange(3 * count) % count == 0, np.full(3 * count, 2.0)))
+    pairs = zip(found.at.tolist(), found.is_positive.tolist(), strict=True)
+    return [(at - count, gate.directions[side]) for at, side in pairs if at // count == 1]
+
+
 @pytest.mark.parametrize(
     ("xs", "y", "expected"),
     [
@@ -73,15 +81,15 @@ def result():
 )
 def test_what_counts_as_crossing_a_line(xs, y, expected):
     path = np.array([(x, y) for x in xs], float)
-    for ends in ([[50, 0], [50, 100]], [[50, 100], [50, 0]]):
-        assert list(Line("", np.array(ends, float)).crossings(path, 2)) == expected
+    for ends in ((50, 0, 50, 100), (50, 100, 50, 0)):
+        assert passes(Line(Sketch("", "", "line", ends)), path) == expected
 
 
 def test_a_zone():
     mask = np.zeros((100, 100), bool)
     mask[30:70, 30:70] = True
     path = np.array([(x, 50) for x in (0, 28, 31, 29, 32, 50, 75, 99)], float)
-    assert list(Zone("", mask).crossings(path, 2)) == [(2, "in"), (6, "out")]
+    assert passes(Zone(Sketch("", "", "zone", ()), mask), path) == [(2, "in"), (6, "out")]
 
 
 def test_twenty_separate_targets_are_counted_exactly():
@@ -121,6 +129,33 @@ def test_regions_and_limits(result, query, rows):
     assert [round(crossing.y) for crossing in answers.crossings] == rows
 
 
+def test_names_speeds_and_time_in_zones(result):
+    answers = result.count(lines=["Tür = 64,0,64,95", "9,0,9,95"], zones={"pond": (40, 70, 79, 95)}, scale=0.1)
+    assert [gate.name for gate in answers.gates] == ["Tür", "line 2", "pond"]
+    assert [track.speed_m_s for track in answers.tracks] == pytest.approx([7.5, 7.5, 5], rel=0.02)
+    assert [(each.track, each.duration_s) for each in answers.dwell] == [(3, pytest.approx(0.8, abs=0.04))]
+
+
+def test_the_least_sure_crossing_is_the_one_whose_track_ends_on_the_line(result):
+    crossings = result.count(lines=["7,40,7,95"]).crossings + result.count(lines=["64,0,64,30"]).crossings
+    assert min(crossings, key=lambda each: each.sureness).doubt == "its track begins or ends on the gate"
+    assert crossings[-1].sureness > 0.8
+
+
+@pytest.mark.parametrize("as_source", [list, iter])
+def test_the_scene_has_the_frames_pixels_and_the_overlay_its_marks(tmp_path, as_source):
+    result = sparsight.detect_to_folder(as_source(list(SCENE)[:50]), tmp_path, lines=["100,0,100,60"], video=True)
+    assert np.array_equal(cv2.imread(str(tmp_path / "scene.png"), 0), SCENE.render(0))
+    x, y, _ = np.array(result["to_summary"]) @ (100, 35, 1)
+    assert result.picture()[round(y), round(x)] == pytest.approx([255, 235, 60], abs=35)
+    pictures = [frame.pixels.astype(int) for frame in sparsight.open_frames(tmp_path / "overlay.mp4")]
+    is_coloured = np.ptp(pictures[20], axis=2) > 50  # At three times the size.
+    assert is_coloured[:180, 301].all()
+    assert is_coloured[50:72, 140:162].sum() > 30
+    counts = [picture[-28:-15, :130] for picture in pictures]
+    assert np.abs(counts[45] - counts[3]).max() > 100 > np.abs(counts[10] - counts[3]).max()
+
+
 def test_totals_and_events(result):
     answers = result.count(lines=["64,0,64,95"], interval=5)
     assert [(t.time_s, t.direction, t.crossings) for t in answers.totals] == [
@@ -139,6 +174,9 @@ def test_totals_and_events(result):
         ({"lines": ["1,2,3"]}, "not a list of coordinates"),
         ({"lines": ["5,5,5,5"]}, "two different ends"),
         ({"lines": ["500,0,500,90"]}, "misses the 128x96 frame"),
+        ({"lines": ["120,0,120,190"]}, "far outside the 128x96 frame"),
+        ({"lines": ["a=5,0,5,9"], "zones": {"a": "0,0,9,9"}}, "two lines or zones are named 'a'"),
+        ({"scale": -1}, "scale must be above 0"),
         ({"lines": "1,2,3,4"}, "must be a list"),
         ({"include": [np.ones((5, 5), bool)]}, "must be 128x96"),
         ({"min_area": 9, "max_area": 3}, "least"),
@@ -161,8 +199,10 @@ def test_from_split_files_to_the_page(cli, browse, night, tmp_path):
     event = table(tmp_path / "events.csv")[1]
     assert len(list(sparsight.open_frames(tmp_path / "clips/event0002.mp4"))) == 220 - int(event["first_frame"]) + 25
     page = browse(tmp_path / "report.html")
-    assert page.locator("h1").inner_text() == "<b>part9.mkv and 1 more"
-    assert page.locator("td").all_inner_texts() == ["line 1", "left", "1", "line 1", "right", "2"]
+    assert page.locator("h1").inner_text() == "Counts in <b>part9.mkv and 1 more"
+    assert page.locator("#totals td").all_inner_texts()[:4] == ["line 1, left", "1", "line 1, right", "2"]
+    assert page.locator("#crossings tbody tr").last.inner_text().split("\t")[:2] == ["2027-06-02 00:00:02.2", "180"]
+    assert cv2.imread(str(tmp_path / "activity.png")).shape[1] > 1000
     assert page.locator("figure img").count() == 2
     assert (tmp_path / page.locator("a").last.get_attribute("href")).exists()
 

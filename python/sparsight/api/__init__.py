@@ -7,7 +7,10 @@ from sparsight.api.subtractor import BackgroundSubtractor
 from sparsight.base.errors import InputError
 from sparsight.base.frame import Frame
 from sparsight.base.version import __version__, build_info
-from sparsight.counting.answers import Answers, Crossing, Event, Total
+from sparsight.counting.answers import Answers, Total
+from sparsight.counting.crossings import Crossing
+from sparsight.counting.dwell import Dwell
+from sparsight.counting.events import Event
 from sparsight.counting.query import Query
 from sparsight.counting.tracks import Track
 from sparsight.detection.options import DetectOptions
@@ -52,6 +55,7 @@ __all__ = [
     "DetectOptions",
     "Detection",
     "DetectionResult",
+    "Dwell",
     "Event",
     "FolderResult",
     "ForegroundObject",

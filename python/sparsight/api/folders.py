@@ -12,8 +12,8 @@ from sparsight.base.options import names_of, pick
 from sparsight.counting.answers import Answers
 from sparsight.counting.query import Query
 from sparsight.detection.options import DetectOptions
+from sparsight.runs.answering import recount
 from sparsight.runs.batches import BatchRow, run_batch
-from sparsight.runs.folder import recount
 from sparsight.runs.orders import DetectOrder, SegmentOrder
 from sparsight.runs.outputs import Extras
 from sparsight.runs.segmentation import Model
@@ -24,6 +24,8 @@ from sparsight.segmentation.options import SegmentOptions
 @takes(CountKeywords, Query, Extras)
 def count(result: str | os.PathLike[str], query: Query | None = None, **keywords: Unpack[CountKeywords]) -> Answers:
     """Puts a new query to a finished result, in place of the one before. It needs no footage.
+
+    The lines and corrections of a review are applied too.
 
     Args:
         result: Its folder, or what `detect_to_folder` or `segment_to_folder` returned.

@@ -80,11 +80,12 @@ class CountKeywords(QueryKeywords, total=False):
     report: bool
     clips: bool
     mot: bool
+    video: bool
+    title: str | None
 
 
 class _FolderKeywords(CountKeywords, total=False):
     masks: bool
-    video: bool
     overwrite: bool
     resume: bool
     part: int

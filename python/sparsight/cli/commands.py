@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that `sparsight --help` is instant."""
 
+import threading
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -89,6 +90,26 @@ def count(result: Path, **options: Any) -> None:
     from sparsight.api import FolderResult, count
 
     count(result, **_keywords(options))
+    print_counts(FolderResult(result))
+
+
+@app.command()
+@_result
+@click.option("--footage", multiple=True, metavar="INPUT", help="Where it is now. [default: where it was]")
+@click.option("--port", default=0, type=click.IntRange(0, 65535), help="On 127.0.0.1. [default: any free one]")
+@click.option("--browser/--no-browser", default=True, help="Open the page. [default: on]")
+def review(result: Path, footage: list[str], port: int, browser: bool) -> None:
+    """Check and correct a result in a browser, and draw its lines."""
+    from sparsight.api import FolderResult
+    from sparsight.runs.reviewing import serve_review
+
+    def announce(address: str, warnings: list[str]) -> None:
+        print_warnings(warnings)
+        print(f"The review is at {address}\nEach change is saved at once. Ctrl-C ends it.", flush=True)
+        if browser:
+            threading.Thread(target=click.launch, args=[address], daemon=True).start()
+
+    serve_review(result, footage, port, announce)
     print_counts(FolderResult(result))
 
 

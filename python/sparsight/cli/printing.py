@@ -47,10 +47,13 @@ def print_run(record: Mapping[str, Any], output: Path) -> None:
 
 
 def print_counts(record: Mapping[str, Any]) -> None:
-    if "tracks" in record:
-        print(
-            f"tracks: {record['tracks']}", *(f"{name}: {count}" for name, count in record["counts"].items()), sep="\n"
-        )
+    if "tracks" not in record:
+        return
+    automatic = record.get("automatic")
+    totals = [("tracks", record["tracks"]), *record["counts"].items()]
+    before = [automatic["tracks"], *automatic["counts"].values()] if automatic else None
+    for at, (name, count) in enumerate(totals):
+        print(f"{name}: {count}" + (f" corrected, {before[at]} automatic" if before else ""))
 
 
 def _share(value: float | None) -> str:

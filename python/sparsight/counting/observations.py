@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from sparsight.base.arrays import Array, Floats
+from sparsight.base.arrays import Array, Floats, Mask
 from sparsight.base.errors import InputError
 from sparsight.io.frame_table import FrameRow
 from sparsight.motion.geometry import rigid_part
 from sparsight.tracking.tracker import NO_TRACK
 
+USUAL_FPS = 30  # Stands in for the unknown rate wherever a length is set in seconds.
 _COLUMNS = "frame", "track", "x", "y", "area", "score", "bridged", "left", "top", "width", "height", "confidence"
 _ROW = np.dtype([(name, np.int64 if name in ("frame", "track") else np.float64) for name in _COLUMNS])
 
@@ -33,7 +34,7 @@ class Observations:
         """NaN where they are not known."""
         return np.array([row.time_s for row in self.frames], float)
 
-    @property
+    @cached_property
     def has_times(self) -> bool:
         return not np.isnan(self.times).any()
 
@@ -41,8 +42,23 @@ class Observations:
     def shape(self) -> tuple[int, int]:
         return self.frames[0].height, self.frames[0].width
 
+    @cached_property
+    def _row_frames(self) -> Array:
+        return np.ascontiguousarray(self.rows["frame"])
+
+    def rows_between(self, first: int, last: int) -> slice:
+        return between(self._row_frames, first, last)
+
     def time_of(self, frame: int) -> float | None:
         return self.frames[int(np.searchsorted(self.numbers, frame))].time_s
+
+    @cached_property
+    def seconds(self) -> Floats:
+        return self.times if self.has_times else self.numbers / USUAL_FPS
+
+    @cached_property
+    def places(self) -> Floats:
+        return np.column_stack([self.rows["x"], self.rows["y"]])
 
     @cached_property
     def to_ground(self) -> Floats:
@@ -80,6 +96,16 @@ def read_rows(path: Path) -> Array:
             )
         except (ValueError, IndexError):
             raise InputError(f"{path} has been changed since Sparsight wrote it; run the job again") from None
+
+
+def between(frames: Array, first: int, last: int) -> slice:
+    """Of frames in order. Both ends are included."""
+    return slice(*np.searchsorted(frames, [first, last + 1]).tolist())
+
+
+def is_active(rows: Array) -> Mask:
+    """A part of a mask that is in no track is clutter. The detections of a method that makes no tracks all count."""
+    return np.asarray((rows["track"] != NO_TRACK) | np.isfinite(rows["score"]))
 
 
 def boxes_of(rows: Array) -> Floats:

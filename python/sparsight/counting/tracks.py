@@ -1,8 +1,8 @@
 """One row for each track."""
 
+from math import isnan, nan
+from statistics import median
 from typing import NamedTuple
-
-import numpy as np
 
 from sparsight.base.arrays import Array, Floats
 from sparsight.counting.observations import Observations
@@ -29,6 +29,7 @@ class Track(NamedTuple):
         last_x: Where it ends, in that frame.
         last_y: The same.
         confidence: From 0 to 1, for a track of `detect`. The default reports from 0.5 up.
+        speed_m_s: In metres a second, if the query has a scale.
     """
 
     track: int
@@ -46,27 +47,31 @@ class Track(NamedTuple):
     last_x: float
     last_y: float
     confidence: float | None
+    speed_m_s: float | None = None
 
 
-def describe(rows: Array, seen: Observations) -> Track:
-    (first, *_), (last, *_), real = rows[0].item(), rows[-1].item(), rows[rows["bridged"] == 0]
-    start, end = seen.time_of(first), seen.time_of(last)
+def describe(number: int, rows: Array, seen: Observations, scale: float | None) -> Track:
+    first, last, scores = int(rows["frame"][0]), int(rows["frame"][-1]), rows["score"][rows["bridged"] == 0]
+    start, end, length = seen.time_of(first), seen.time_of(last), _length(seen.on_ground(rows))
+    duration, confidence = None if start is None or end is None else end - start, float(rows["confidence"].max())
+    score = float(scores.mean()) if len(scores) else nan
     return Track(
-        int(rows["track"][0]),
+        number,
         first,
         last,
         start,
-        None if start is None or end is None else end - start,
+        duration,
         len(rows),
-        len(rows) - len(real),
-        _length(seen.on_ground(rows)) / max(last - first, 1),
-        float(real["score"].mean()) if np.isfinite(real["score"]).any() else None,
-        float(np.median(rows["area"])),
+        len(rows) - len(scores),
+        length / max(last - first, 1),
+        None if isnan(score) else score,
+        float(median(rows["area"].tolist())),
         float(rows["x"][0]),
         float(rows["y"][0]),
         float(rows["x"][-1]),
         float(rows["y"][-1]),
-        float(rows["confidence"].max()) if np.isfinite(rows["confidence"]).all() else None,
+        None if isnan(confidence) else confidence,
+        scale * length / duration if scale and duration else None,
     )
 
 

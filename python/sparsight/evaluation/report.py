@@ -1,6 +1,6 @@
 """Writes a comparison: tables, curves, and one page."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +11,6 @@ from sparsight.evaluation.panels import COLOURS
 from sparsight.evaluation.targets import THRESHOLDS, Roc
 from sparsight.io.results import ResultFolder
 from sparsight.review import page
-from sparsight.review.page import Markup, tag
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,9 +28,11 @@ def write_comparison(comparison: Comparison, title: str, folder: ResultFolder) -
     tables = summary_tables(comparison) + [_sequence_table(trials) for trials in _by_sequence(comparison.trials)]
     folder.file("tables.md").write_bytes("".join(map(Table.markdown, tables)).encode(errors="replace"))
     folder.file("tables.tex").write_bytes("".join(map(Table.latex, tables)).encode(errors="replace"))
-    body = [part for job in _JOB_TITLES for part in _job_section(comparison, job, folder)]
+    jobs = [section for job in _JOB_TITLES if (section := _job_section(comparison, job, folder))]
     notes = [f"Every {comparison.every}th frame is scored."] * (comparison.every > 1) + comparison.warnings
-    folder.file("report.html").write_bytes(page.document(title, tag("ul", *(tag("li", note) for note in notes)), *body))
+    folder.file("report.html").write_bytes(
+        page.render("comparison.html", title=title, notes=notes, jobs=jobs, colours=COLOURS).encode()
+    )
 
 
 def summary_tables(comparison: Comparison, jobs: Iterable[str] = _JOB_TITLES) -> list[Table]:
@@ -69,40 +70,39 @@ def _write_measures(comparison: Comparison, folder: ResultFolder) -> None:
                 table.write([trial.sequence.name, trial.method, *point])
 
 
-def _job_section(comparison: Comparison, job: str, folder: ResultFolder) -> Iterator[Markup]:
+def _job_section(comparison: Comparison, job: str, folder: ResultFolder) -> dict[str, object] | None:
     trials = [trial for trial in comparison.trials if trial.sequence.job == job]
     if not trials:
-        return
+        return None
     methods = list({trial.method: 0 for trial in trials})
 
-    def curves(members: list[Trial], name: str) -> Iterator[Markup]:
+    def curves(members: list[Trial], name: str) -> str | None:
         rocs = {method: [trial.roc for trial in members if trial.method == method and trial.roc] for method in methods}
-        if any(rocs.values()):
-            figure = _roc_figure(
-                {method: Roc(*np.mean(each, axis=0)) if each else None for method, each in rocs.items()}
-            )
-            figure.savefig(folder.file(f"curves/{name}.pdf"))
-            figure.savefig(folder.file(f"curves/{name}.svg"))
-            yield page.chart(figure, "ROC curves")
+        if not any(rocs.values()):
+            return None
+        figure = _roc_figure({method: Roc(*np.mean(each, axis=0)) if each else None for method, each in rocs.items()})
+        figure.savefig(folder.file(f"curves/{name}.pdf"))
+        figure.savefig(folder.file(f"curves/{name}.svg"))
+        return page.inline_chart(figure)
 
-    yield from (tag("h2", _JOB_TITLES[job]), tag("p", _NOTES[job]))
-    for table in summary_tables(comparison, [job]):
-        yield from (tag("h3", table.title), page.table(table.header, table.rows))
-    yield from curves(trials, "mean")
-    legend = (tag("b", f"{name} ", style=f"color: rgb{colour}") for name, colour in COLOURS.items())
-    yield from (tag("h3", "By sequence"), tag("p", "In the pictures: ", *legend))
-    for position, members in enumerate(_by_sequence(trials), 1):
-        table, name = _sequence_table(members), members[0].sequence.name.replace("/", "-")
-        rows = (
-            tag(
-                "div",
-                *(page.picture(page.encode_jpeg(t.pictures[frame]), f"{t.method}, frame {frame}") for t in members),
-                class_="row",
-            )
-            for frame in members[0].pictures
+    sequences = [
+        (
+            _sequence_table(members),
+            curves(members, f"{position:02d}-{members[0].sequence.name.replace('/', '-')}"),
+            [
+                [(page.inline_picture(each.pictures[frame]), f"{each.method}, frame {frame}") for each in members]
+                for frame in members[0].pictures
+            ],
         )
-        parts = page.table(table.header, table.rows), *curves(members, f"{position:02d}-{name}"), *rows
-        yield tag("details", tag("summary", table.title), *parts, **({"open": ""} if position == 1 else {}))
+        for position, members in enumerate(_by_sequence(trials), 1)
+    ]
+    return {
+        "title": _JOB_TITLES[job],
+        "note": _NOTES[job],
+        "tables": summary_tables(comparison, [job]),
+        "curves": curves(trials, "mean"),
+        "sequences": sequences,
+    }
 
 
 def _roc_figure(curves: Mapping[str, Roc | None]) -> "Figure":

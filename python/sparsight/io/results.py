@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from sparsight.io.video import VideoWriter
 
 FORMAT_VERSION = 1
-RECORD = "run.json"
+RECORD, CORRECTIONS = "run.json", "corrections.json"
 _STAGE = ".sparsight-unfinished"
 
 
@@ -35,9 +35,14 @@ def read_record(folder: Path) -> dict[str, Any]:
 class ResultFolder:
     """Until `finish`, an earlier result stays whole. Only files that an earlier run.json lists are ever replaced."""
 
-    def __init__(self, path: Path, overwrite: bool, keep: Callable[[str], bool] = lambda name: False) -> None:
-        """Files of the earlier result that `keep` passes stay, unless they are written again."""
-        self.path, self._keep = path, keep
+    def __init__(self, path: Path, overwrite: bool, keep: Callable[[str], bool] | None = None) -> None:
+        """With `keep` it is the same result, whose files that pass stay unless they are written again."""
+        self.path, self._keep = path, keep or (lambda name: False)
+        require(
+            keep or not (path / CORRECTIONS).exists(),
+            f"{path} holds corrections from a review, which would not fit a new result; "
+            f"choose another folder, or move {CORRECTIONS} out of this one",
+        )
         require(not path.exists() or path.is_dir(), f"{path} is a file; give a folder for the result")
         self._replaced: set[str] = set()
         if (path / RECORD).exists():
@@ -98,10 +103,14 @@ class ResultFolder:
     def holds(self, name: str) -> bool:
         return (self._stage / name).exists() or (name in self._replaced and self._keep(name))
 
+    def files(self) -> set[str]:
+        """All that the result will have, so far."""
+        return {*filter(self._keep, self._replaced - {RECORD}), *self._files}
+
     def finish(self, record: Mapping[str, Any]) -> None:
         self._open.close()
         kept = set(filter(self._keep, self._replaced - {RECORD}))
-        whole = {**record, "format": FORMAT_VERSION, "files": sorted(kept.union(self._files))}
+        whole = {**record, "format": FORMAT_VERSION, "files": sorted(self.files())}
         self.file(RECORD).write_text(json.dumps(whole, indent=2) + "\n")
         inside = self.path.resolve()
         for name in sorted(self._replaced - kept - ({RECORD} if kept else set()), key=lambda name: name != RECORD):

@@ -1,10 +1,14 @@
 """Video files, read at their own bit depth and written as H.264."""
 
 import threading
-from collections.abc import Collection, Iterator
+from bisect import bisect
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import cached_property
+from itertools import chain, dropwhile
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import av.container
@@ -17,6 +21,7 @@ from sparsight.base.pixels import as_pixels, require_frame_size
 from sparsight.io.source import FrameSource, Pending, Wanted
 
 _USUAL_FPS = 30
+_FEWEST_SKIPPED = 8  # Groups of pictures, for a seek.
 
 
 class _Converters(threading.local):
@@ -24,6 +29,11 @@ class _Converters(threading.local):
 
     def __init__(self) -> None:
         self.converter = VideoReformatter()
+
+
+class _Index(NamedTuple):
+    times: list[tuple[int, float]]  # Each frame's timestamp, and its seconds from the first.
+    keys: list[int]  # The timestamps of the key frames.
 
 
 class VideoFile(FrameSource):
@@ -48,23 +58,33 @@ class VideoFile(FrameSource):
 
     def pending_among(self, wanted: Wanted, grey: bool) -> Iterator[Pending]:
         """Decodes only the groups of pictures that hold a wanted frame."""
-        with self._open() as (container, stream):
-            stamps = [packet.pts for packet in container.demux(stream) if packet.size and not packet.is_discard]
-            tick = float(stream.time_base or 0)
-            known = sorted({stamp for stamp in stamps if stamp is not None})
-            if known and len(known) == len(stamps):
-                self._require_whole(container, stream, len(known), (2 * known[-1] - known[-2:][0]) * tick)
-        if not 0 < len(known) == len(stamps) or not tick:
+        if not self._index:
             yield from super().pending_among(wanted, grey)
             return
-        places = {stamp: (position, (stamp - known[0]) * tick) for position, stamp in enumerate(known)}
-        places = {stamp: place for stamp, place in places.items() if wanted(*place)}
+        places = {stamp: (at, time) for at, (stamp, time) in enumerate(self._index.times) if wanted(at, time)}
         if not places:
             return
         with self._open() as (container, stream):
-            for frame in _decode_groups(container, stream, places.keys()):
+            packets = _packets_before(container, stream, self._index.keys, min(places))
+            for frame in _decode_groups(packets, stream, places.keys()):
                 if frame.pts in places:
-                    yield self._pending_frame(frame, *places[frame.pts], grey)
+                    yield self._pending_frame(frame, *places.pop(frame.pts), grey)
+                    if not places:
+                        return
+
+    @cached_property
+    def _index(self) -> _Index | None:
+        """None unless every frame has a timestamp of its own."""
+        with self._open() as (container, stream):
+            packets = [
+                (each.pts, each.is_keyframe) for each in container.demux(stream) if each.size and not each.is_discard
+            ]
+            known, tick = sorted({stamp for stamp, _ in packets if stamp is not None}), float(stream.time_base or 0)
+            if not 0 < len(known) == len(packets) or not tick:
+                return None
+            self._require_whole(container, stream, len(known), (2 * known[-1] - known[-2:][0]) * tick)
+        keys = sorted(stamp for stamp, is_key in packets if is_key and stamp is not None)
+        return _Index([(stamp, (stamp - known[0]) * tick) for stamp in known], keys)
 
     def _pending_frame(self, frame: av.VideoFrame, position: int, time: float | None, grey: bool) -> Pending:
         if frame.is_corrupt:
@@ -109,12 +129,27 @@ class VideoFile(FrameSource):
             raise kind(f"{self.name} cannot be read as a video: {error.strerror}") from None
 
 
+def _packets_before(
+    container: av.container.InputContainer, stream: av.VideoStream, keys: Sequence[int], stamp: int
+) -> Iterator["av.Packet[av.VideoStream]"]:
+    """From a key frame before this timestamp's own. Some formats seek only roughly, so each landing is checked."""
+    own = bisect(keys, stamp) - 1
+    if own < _FEWEST_SKIPPED:
+        return container.demux(stream)
+    for back in (1, 2, 4, own):
+        container.seek(keys[own - back], stream=stream)
+        packets = dropwhile(lambda packet: packet.size and not packet.is_keyframe, container.demux(stream))
+        if (first := next(packets)).pts in keys[:own]:
+            break
+    return chain([first], packets)
+
+
 def _decode_groups(
-    container: av.container.InputContainer, stream: av.VideoStream, stamps: Collection[int]
+    packets: Iterable["av.Packet[av.VideoStream]"], stream: av.VideoStream, stamps: Collection[int]
 ) -> Iterator[av.VideoFrame]:
     before: list[av.Packet[av.VideoStream]] = []  # The last group, if it was skipped.
     group: list[av.Packet[av.VideoStream]] = []
-    for packet in container.demux(stream):
+    for packet in packets:
         if group and (packet.is_keyframe or not packet.size):
             if any(each.pts in stamps for each in group):
                 # Frames that are shown before their key frame lean on the group before.

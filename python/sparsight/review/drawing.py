@@ -7,22 +7,28 @@ import cv2
 import numpy as np
 
 from sparsight.base.arrays import Array
+from sparsight.review.lettering import write
 
 Colour = tuple[int, int, int]
 MARK: Colour = (255, 64, 48)
+GATE: Colour = (255, 235, 60)
+LIGHT: Colour = (235, 235, 235)
+DARK: Colour = (24, 24, 24)
 _SUBPIXEL_BITS = 4
 
 
 class Display:
     """Shows 8-bit frames as they are. Deeper ones get a stretch that changes slowly, so as not to flicker."""
 
-    def __init__(self) -> None:
+    def __init__(self, pace: float = 0.05) -> None:
+        """With a `pace` of 0, the first frame's stretch holds for all."""
+        self._pace = pace
         self._range: Array | None = None
 
     def __call__(self, pixels: Array) -> Array:
         if pixels.dtype != np.uint8:
             seen = np.percentile(pixels[::4, ::4], [0.1, 99.9])
-            self._range = seen if self._range is None else 0.95 * self._range + 0.05 * seen
+            self._range = seen if self._range is None else self._range + self._pace * (seen - self._range)
             low, high = self._range
             pixels = np.clip((pixels - low) * (255 / (high - low) if high > low else 0), 0, 255).astype(np.uint8)
         return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else pixels.copy()
@@ -39,8 +45,8 @@ def mark_points(picture: Array, points: Iterable[Sequence[float]], colour: Colou
 
 
 def captioned(picture: Array, caption: str) -> Array:
-    strip = np.full((22, picture.shape[1], 3), 24, np.uint8)
-    cv2.putText(strip, caption, (6, 15), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (235, 235, 235), 1, cv2.LINE_AA)
+    strip = np.full((22, picture.shape[1], 3), DARK, np.uint8)
+    write(strip, caption, (6, 3), LIGHT)
     return np.vstack([strip, picture])
 
 

@@ -32,13 +32,12 @@ class Shown(ABC):
         return f"<{type(self).__name__}: {run.frames} frames of {run.width}x{run.height}{totals}{warnings}>"
 
     def _repr_html_(self) -> str:
-        totals = {"frames": self.run.frames, **self._totals()}
-        return page.tag(
-            "div",
-            page.tag("b", f"{type(self).__name__} of {self.run.input}"),
-            page.table(list(totals), [list(totals.values())]),
-            *(page.tag("p", f"Warning: {warning}") for warning in self.run.warnings),
-            page.image(page.encode_jpeg(self.picture()), "jpeg", "What was found, over the scene"),
+        return page.render(
+            "notebook.html",
+            title=f"{type(self).__name__} of {self.run.input}",
+            totals={"frames": self.run.frames, **self._totals()},
+            warnings=self.run.warnings,
+            picture=page.inline_picture(self.picture()),
         )
 
     def plot(self, axes: "Axes | None" = None) -> "Axes":

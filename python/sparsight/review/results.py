@@ -13,7 +13,8 @@ from sparsight.base.arrays import Array, Mask
 from sparsight.base.errors import require, require_choice
 from sparsight.base.keywords import keywords_of, shows
 from sparsight.base.options import given_for, pick
-from sparsight.counting.answers import Answers, Event, answer
+from sparsight.counting.answers import Answers, answer
+from sparsight.counting.events import Event
 from sparsight.counting.observations import Observations
 from sparsight.counting.query import Query, QueryKeywords
 from sparsight.counting.tracks import Track
@@ -24,7 +25,7 @@ from sparsight.io.results import read_record
 from sparsight.motion.estimator import Pose
 from sparsight.review.drawing import Display
 from sparsight.review.notebook import Shown, import_pandas
-from sparsight.review.scene import Mosaic, draw_tracks
+from sparsight.review.scene import Mosaic, draw_tracks, legible
 from sparsight.segmentation.model import BackgroundModel
 from sparsight.segmentation.results import ForegroundObject
 
@@ -56,11 +57,10 @@ class _InMemory(Shown):
         return answer(self.observations, pick(Query, keywords, query))
 
     def picture(self) -> Array:
-        scene, to_scene = self._mosaic.picture()
-        return draw_tracks(scene, to_scene, self.observations.rows, self.observations)
+        return draw_tracks(*legible(*self._mosaic.picture()), self.observations.rows, self.observations)
 
     def _to_picture(self) -> Array:
-        return self._mosaic.picture()[1]
+        return legible(*self._mosaic.picture())[1]
 
     def _table(self, table: str, own: Mapping[str, tuple[Sequence[Any], tuple[str, ...]]]) -> "DataFrame":
         require_choice("table", table, (*own, "tracks", "events"))
@@ -173,7 +173,8 @@ class FolderResult(Shown, Mapping[str, Any]):
         return Display()(read_image(self.path / ("summary.png" if "to_scene" in self else masks[len(masks) // 2])))
 
     def _to_picture(self) -> Array | None:
-        return np.array(self["to_scene"]) if "to_scene" in self else None
+        # The summary of 0.1.0 has no axes, and lies as its scene does.
+        return np.array(self.get("to_summary", self["to_scene"])) if "to_scene" in self else None
 
     def _totals(self) -> dict[str, int]:
         return {} if self.tracks is None else {"tracks": self.tracks, **self.counts}

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -9,16 +10,17 @@ from typing import Any, ClassVar, Self
 from sparsight.base.arrays import Floats, Mask
 from sparsight.base.options import changes, pick
 from sparsight.counting.query import Query
+from sparsight.counting.stored import SET_ASIDE
 from sparsight.detection.options import DetectOptions
 from sparsight.detection.results import Detection, FrameDetections, SetAside
 from sparsight.io.frames import Source
 from sparsight.io.images import encode_png
 from sparsight.io.masks import ImageWriter
 from sparsight.io.results import ResultFolder
-from sparsight.review.overlay import Overlay
+from sparsight.review.overlay import Spool
 from sparsight.review.results import FolderResult
 from sparsight.runs.detection import DetectPlan
-from sparsight.runs.folder import SET_ASIDE, Recorder
+from sparsight.runs.folder import Recorder
 from sparsight.runs.outputs import DetectOutputs, Extras, FolderOptions, Outputs, SegmentOutputs
 from sparsight.runs.plan import Plan
 from sparsight.runs.segmentation import Model, SegmentPlan
@@ -38,14 +40,13 @@ class Order(ABC):
     tints: ClassVar[bool]  # Whether its overlay shows the masks.
 
     def write(self, source: Source, output: Path, own: range | None, progress: Progress | None) -> None:
-        """The whole footage, or the part of it that `own` names. The parts' overlay is drawn once they are joined."""
+        """The whole footage, or the part of it that `own` names. The overlay waits for the counts."""
         stream: ResultStream[Any] = ResultStream(self.plan, source)
         outputs, query = self.outputs, self.query
         writes_masks = outputs.masks or bool(own and outputs.video and self.tints)
-        with ResultFolder(output, self.folder.overwrite or bool(own)) as folder:
+        with ResultFolder(output, self.folder.overwrite or bool(own)) as folder, closing(Spool(stream.source)) as spool:
             recorder = Recorder(folder, self.plan.job, self.header, query, outputs, stream.source, own)
             writer = ImageWriter(folder, stream.source, own)
-            overlay = Overlay(folder, stream.source, query) if outputs.video and not own else None
             note = self._open(folder, own)
             for last in stream.reporting(progress):
                 with stream.stopwatch.stage("write"):
@@ -57,15 +58,13 @@ class Order(ABC):
                         writer.write_mask(last.frame, mask)
                     if scores is not None:
                         writer.write_scores(last.frame, scores)
-                    if overlay:
-                        overlay.add(
-                            last.frame, [(row.x, row.y, row.track) for row in rows], mask if self.tints else None
-                        )
+                    if outputs.video and not own:
+                        spool.add(last.frame, mask if self.tints else None)
             # Files can be read again with --salvage. What came before a stream's error would be lost for good.
             if stream.source.can_reread:
                 stream.deliver(None)
             self._close(last, folder)
-            recorder.finish(asdict(stream.run))
+            recorder.finish(asdict(stream.run), spool.plates())
         stream.deliver(FolderResult(output))
 
     @abstractmethod

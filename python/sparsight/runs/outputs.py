@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from sparsight.base.errors import require
 from sparsight.base.options import Options, option
 
 
@@ -10,11 +11,16 @@ class Extras(Options):
     report: bool = option(False, "Write report.html.")
     clips: bool = option(False, "Write a short video of each event.")
     mot: bool = option(False, "Write the tracks in the MOTChallenge format.")
+    video: bool = option(False, "Write overlay.mp4, with boxes, lines and running counts.")
+    title: str | None = option(None, "Of the report.", unset="from the input's name")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.report or self.title is None, "a title would do nothing without the report; add --report")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Outputs(Extras):
-    video: bool = option(False, "Write overlay.mp4.")
     masks: bool = option(False, "Write one mask for each frame to masks/.")
 
 

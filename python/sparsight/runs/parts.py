@@ -11,21 +11,15 @@ from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
-import numpy as np
-
 from sparsight.base.errors import require
 from sparsight.base.options import changes
-from sparsight.base.threads import Workers
 from sparsight.base.version import __version__
-from sparsight.counting.observations import read_rows, rows_from
 from sparsight.io.frames import Source, open_frames, paths_of
-from sparsight.io.images import read_image
-from sparsight.io.masks import ImageWriter
 from sparsight.io.results import RECORD, ResultFolder, read_record
 from sparsight.io.source import FrameSource
-from sparsight.review.overlay import Overlay
+from sparsight.review.overlay import plates_of
 from sparsight.review.results import FolderResult
-from sparsight.runs.folder import rows_name, write_answers
+from sparsight.runs.answering import answer_run
 from sparsight.runs.orders import Order
 from sparsight.runs.stitch import join_tables
 from sparsight.runs.stream import Progress
@@ -81,24 +75,11 @@ class Parts:
                 if not name.endswith(".csv") and (order.outputs.masks or not name.startswith("masks/")):
                     shutil.copyfile((folders[0] if name == "scene.png" else folder) / name, result.file(name))
             footage = open_frames(self.source, **reading)
-            if order.header:
-                join_tables(folders, self.parts, result, order.plan.job, order.query)
-            if order.outputs.video:
-                self._draw_overlay(result, footage, files)
             if not order.header:
                 return result.finish(record)
-            write_answers(result, record, order.query, order.outputs, footage)
-
-    def _draw_overlay(self, result: ResultFolder, footage: FrameSource, files: dict[str, Path]) -> None:
-        """From the joined rows, so that a track keeps its number."""
-        order, writer = self.order, ImageWriter(result, footage, None)
-        overlay = Overlay(result, footage, order.query)
-        rows = read_rows(result.current(rows_name(order.plan.job, order.query))) if order.header else rows_from([])
-        numbers = rows["frame"].copy()
-        for frame in footage.read(Workers(1), grey=order.plan.is_grey):
-            (first, end), name = np.searchsorted(numbers, [frame.index, frame.index + 1]), writer.mask_name(frame)
-            mask = read_image(files[name] / name) > 0 if order.tints else None
-            overlay.add(frame, rows[first:end][["x", "y", "track"]].tolist(), mask)
+            join_tables(folders, self.parts, result, order.plan.job, order.query)
+            masks = {name: folder / name for name, folder in files.items()} if order.tints else {}
+            answer_run(result, record, order.query, order.outputs, footage, plates_of(footage, masks))
 
 
 def cut_parts(order: Order, source: Source, output: Path) -> Parts:

@@ -11,8 +11,9 @@ import numpy as np
 from sparsight.base.arrays import Array
 from sparsight.counting.observations import read_rows
 from sparsight.counting.query import Query
+from sparsight.counting.stored import ALL_ROWS, SET_ASIDE
 from sparsight.io.results import ResultFolder
-from sparsight.runs.folder import ALL_ROWS, SET_ASIDE, rows_name
+from sparsight.runs.folder import rows_name
 from sparsight.tracking.tracker import NO_TRACK
 
 _SHARED_FRAMES = 25  # On each side of a cut. Both parts have seen these with plenty round them.
