@@ -34,6 +34,12 @@ def test_known_motion_is_recovered_in_spite_of_what_moves(motion, camera, tolera
     assert sift_every > 1 or {pose.method for pose in poses[1:]} == {"sift"}
 
 
+def test_near_bats_over_a_faint_sky_do_not_move_a_fixed_camera(data):
+    poses = sparsight.register(data / "wild/crowds/bats/video.mp4", reference=0)
+    assert worst_error(poses, [np.eye(3)] * len(poses), (1024, 1024)) < 1
+    assert "lost" not in {pose.method for pose in poses}
+
+
 def test_perspective():
     image = Scene().render(0)
     tilt = np.array([[1.02, 0.01, -3], [0, 0.99, 2], [1e-4, -1e-4, 1]])

@@ -75,6 +75,13 @@ def test_a_figure_in_pieces_is_one_object():
     assert [each.height for each in result.objects if each.frame == 60] == pytest.approx([61], abs=3)
 
 
+def test_a_flat_object_on_a_flat_post_leaves_no_outline_in_the_background():
+    result = sparsight.segment(
+        film(230, lambda t: [(box(-30 + 2 * (t % 115), 60, 44, 20), 235), (box(80, 60, 30, 200), 70)])
+    )
+    assert np.abs(result.background - np.where(box(80, 60, 30, 200), 70, GROUND)).max() < 8
+
+
 def test_an_object_that_stops_keeps_its_track():
     result = sparsight.segment(film(300, lambda t: [(box(-20 + 2 * (t - np.clip(t - 50, 0, 60)), 60, 24, 16), 235)]))
     assert (len(result.tracks), counts_at(result, 80)) == (1, [[0, 1]])

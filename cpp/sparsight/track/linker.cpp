@@ -13,7 +13,9 @@ constexpr Index kPathGap = 3;             // Steps that an unconfirmed path outl
 constexpr Index kPathsThroughAPoint = 3;  // In a crowd, two points do not yet tell which path is right.
 constexpr double kSlowSpeed = 0.4;        // Pixels a frame.
 constexpr double kStrengthSpread = 0.45;  // Of its logarithm.
-constexpr double kMemory = 0.3;           // The weight of one point in a running mean.
+constexpr double kTurnover = 0.1;         // Points that no track has, for each mover that has one.
+constexpr double kPi = 3.141592653589793;
+constexpr double kMemory = 0.3;  // The weight of one point in a running mean.
 
 template <class Item, class Condition>
 void erase_where(std::vector<Item>& items, const Condition& condition) {
@@ -74,17 +76,32 @@ void Linker::add_pairings(const Path& path, Index number, const Step& step, std:
   }
 }
 
-std::vector<Linker::Pairing> Linker::pairings(const std::vector<Path>& paths) const {
-  std::vector<Pairing> pairs;
-  for (std::size_t p = 0; p < paths.size(); ++p) add_pairings(paths[p], Index(p), steps_.back(), pairs);
-  return pairs;
+// In a crowd, a point that no track expects is likelier to be a new mover than clutter. So a track that has lost its
+// own must not leap to it.
+double Linker::rarity_among_movers(const Path& track) const {
+  const Point centre = track.motion.position();
+  const double reach = 2 * options_.max_speed;
+  double like = 0;
+  for (const Path& other : tracks_) {
+    const double x = other.motion.position().x - centre.x, y = other.motion.position().y - centre.y;
+    const bool is_near = &other != &track && other.misses == 1 && x * x + y * y < reach * reach;
+    if (is_near && other.strength * track.strength > 0 && other.motion.speed() > kSlowSpeed)
+      like += std::exp(track.likeness(other.strength));
+  }
+  return like > 0 ? std::log(kPi * reach * reach / (kTurnover * like)) : track.rarity;
 }
 
 void Linker::extend_tracks(std::vector<Link>& links) {
   Step& step = steps_.back();
   const bool is_fresh = steps_.size() == 1;
-  std::vector<Pairing> pairs = pairings(tracks_);
-  // By fit, as two tracks that want one candidate face the same clutter.
+  std::vector<Pairing> pairs;
+  for (std::size_t number = 0; number < tracks_.size(); ++number) {
+    Path track = tracks_[number];
+    track.rarity = std::min(track.rarity, rarity_among_movers(tracks_[number]));
+    add_pairings(track, Index(number), step, pairs);
+  }
+  // By fit, as two tracks that want one candidate face the same clutter. And the likeliest first: the assignment with
+  // the best sum would shift whole chains of tracks to keep each in clutter alive.
   for (Pairing& pair : pairs) pair.gain = tracks_[pair.path].fit(step.candidates[pair.candidate]);
   const auto merit = [&](const Pairing& pair) { return pair.gain + tracks_[pair.path].rarity / 2; };
   std::stable_sort(pairs.begin(), pairs.end(), [&](const Pairing& a, const Pairing& b) { return merit(a) > merit(b); });
@@ -104,7 +121,8 @@ void Linker::extend_tracks(std::vector<Link>& links) {
 
 void Linker::extend_paths() {
   const Step& step = steps_.back();
-  std::vector<Pairing> pairs = pairings(paths_);
+  std::vector<Pairing> pairs;
+  for (std::size_t p = 0; p < paths_.size(); ++p) add_pairings(paths_[p], Index(p), step, pairs);
   const auto total = [&](const Pairing& pair) { return paths_[pair.path].score + pair.gain; };
   std::stable_sort(pairs.begin(), pairs.end(), [&](const Pairing& a, const Pairing& b) { return total(a) > total(b); });
   std::vector<Index> through(step.candidates.size(), 0);

@@ -78,7 +78,7 @@ class Linker {
   Step& step_at(Index step) { return steps_[steps_.size() - 1 - (step_ - step)]; }
   Path begun(const Step& step, Index index, double speed) const;
   void add_pairings(const Path& path, Index number, const Step& step, std::vector<Pairing>& pairs) const;
-  std::vector<Pairing> pairings(const std::vector<Path>& paths) const;
+  double rarity_among_movers(const Path& track) const;
   void extend_tracks(std::vector<Link>& links);
   void extend_paths();
   void confirm_paths(std::vector<Link>& links);

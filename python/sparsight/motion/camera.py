@@ -10,6 +10,7 @@ from sparsight.base.frame import Frame
 from sparsight.base.stage import ParallelStage, Workshop
 from sparsight.motion.drawn import without_bars
 from sparsight.motion.estimator import Method, Pose, estimate
+from sparsight.motion.geometry import largest_shift
 from sparsight.motion.options import CameraOptions
 from sparsight.motion.pyramid import Fit, Pyramid
 
@@ -17,12 +18,17 @@ LEAST_QUALITY = 0.4  # Unrelated frames reach about 0.2.
 _EXPECTED_SHARE = 0.85  # Of the last frame's quality; below it, the other methods are tried too.
 _KEY_OVERLAP = 0.7
 _KEY_QUALITY_SHARE = 0.85
+_HELD_QUALITY, _REST_PIXELS = 0.6, 0.3
 PATIENCE = 5  # Lost frames in a row before the key frame is given up.
 
 
 class Placed(NamedTuple):
     frame: Frame
     pose: Pose
+
+
+def _is_still(step: Floats, frame: Pyramid) -> bool:
+    return largest_shift(step, frame.image.shape) < _REST_PIXELS
 
 
 class FollowCamera(ParallelStage[Frame, tuple[Frame, Pyramid], Placed]):
@@ -39,7 +45,7 @@ class FollowCamera(ParallelStage[Frame, tuple[Frame, Pyramid], Placed]):
         self._options, self._shop = options, shop
         self._keys: list[Pyramid] = []
         self._to_ground: Floats = np.eye(3)
-        self._last_quality = 0.0
+        self._last_quality, self._is_at_rest = 0.0, False
         self._count = self._lost = self._lost_in_all = 0
 
     def work(self, item: Frame) -> tuple[Frame, Pyramid]:
@@ -60,9 +66,20 @@ class FollowCamera(ParallelStage[Frame, tuple[Frame, Pyramid], Placed]):
         enough = max(LEAST_QUALITY, _EXPECTED_SHARE * (self._last_quality or 1))
         for key in self._keys:
             fit, method = estimate(key, frame, self._options.motion, self._methods(), self._key_to_last, enough)
+            if self._is_at_rest and (held := self._held(key, frame, fit)):
+                return held, "tracked"
             if fit.quality >= LEAST_QUALITY:
                 break
         return fit, method
+
+    def _held(self, key: Pyramid, frame: Pyramid, fit: Fit) -> Fit | None:
+        """A bold thing that passes over faint ground drags a fit along, or spoils it. The rest has not moved."""
+        last = self._key_to_last
+        if fit.quality >= LEAST_QUALITY and _is_still(fit.transform @ np.linalg.inv(last), frame):
+            return None
+        agreement = key.agreement(frame, last)
+        rival = key.agreement(frame, fit.transform) if fit.quality >= LEAST_QUALITY else 0
+        return Fit(last, agreement, 1) if agreement > max(_HELD_QUALITY, 2 * rival) else None
 
     def _locate(self, frame: Pyramid) -> Pose:
         if not self._keys:
@@ -77,7 +94,7 @@ class FollowCamera(ParallelStage[Frame, tuple[Frame, Pyramid], Placed]):
                 self._adopt(frame)
             return Pose(self._to_ground, np.eye(3), fit.quality, "lost")
         step = fit.transform @ np.linalg.inv(self._key_to_last)
-        self._lost, self._last_quality = 0, fit.quality
+        self._lost, self._last_quality, self._is_at_rest = 0, fit.quality, _is_still(step, frame)
         self._key_to_last: Floats = fit.transform
         self._to_ground = self._key_to_ground @ np.linalg.inv(fit.transform)
         # Capped, as a repeat of the key frame matches better than any new frame can.

@@ -20,6 +20,7 @@ _CELLS = 1600
 _MARGIN = 4
 _LEAST_OVERLAY = 0.01  # Of the frame.
 _ITERATIONS = 12
+_BOLD = 0.9  # The quantile of the sample points from which they are.
 _SOFT_SHARE, _SOFT_QUALITY = 0.7, 0.75
 
 
@@ -116,6 +117,16 @@ class Pyramid:
         kind = core.Motion.__members__[motion]
         entries, quality, overlap = core.align(self._points, frame.detail, kind, start.ravel().tolist(), iterations)
         return Fit(np.array(entries).reshape(3, 3), quality, overlap)
+
+    def agreement(self, frame: "Pyramid", transform: Floats) -> float:
+        """Like a fit's quality, but no few bold points can outvote the rest."""
+        places = transform_points(transform, self._points[:2].T).astype(np.float32)
+        if not len(places):
+            return 0
+        pair = np.array([self._points[2], cv2.remap(frame.detail, places[None], None, cv2.INTER_LINEAR)[0]])
+        most = np.quantile(np.abs(pair[0]), _BOLD)
+        own, other = pair.clip(-most, most)
+        return float(own @ other / (np.sqrt((own @ own) * (other @ other)) or 1))
 
 
 def _rescale(transform: Floats, factor: float) -> Floats:

@@ -25,7 +25,7 @@ from sparsight.io.results import read_record
 from sparsight.motion.estimator import Pose
 from sparsight.review.drawing import Display
 from sparsight.review.notebook import Shown, import_pandas
-from sparsight.review.scene import Mosaic, draw_tracks, legible
+from sparsight.review.scene import Mosaic, draw_tracks, legible, without_axes
 from sparsight.segmentation.model import BackgroundModel
 from sparsight.segmentation.results import ForegroundObject
 
@@ -170,11 +170,18 @@ class FolderResult(Shown, Mapping[str, Any]):
     def picture(self) -> Array:
         """A result without tracks shows its middle mask."""
         masks = [name for name in self.files if name.startswith("masks/")]
-        return Display()(read_image(self.path / ("summary.png" if "to_scene" in self else masks[len(masks) // 2])))
+        if "to_scene" not in self:
+            return Display()(read_image(self.path / masks[len(masks) // 2]))
+        return self._summary()[0]
 
     def _to_picture(self) -> Array | None:
-        # The summary of 0.1.0 has no axes, and lies as its scene does.
-        return np.array(self.get("to_summary", self["to_scene"])) if "to_scene" in self else None
+        return self._summary()[1] if "to_scene" in self else None
+
+    def _summary(self) -> tuple[Array, Array]:
+        summary = read_image(self.path / "summary.png")
+        if "to_summary" in self:
+            return without_axes(summary, np.array(self["to_summary"]))
+        return summary, np.array(self["to_scene"])  # As 0.1.0 stored it.
 
     def _totals(self) -> dict[str, int]:
         return {} if self.tracks is None else {"tracks": self.tracks, **self.counts}

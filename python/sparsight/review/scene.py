@@ -91,6 +91,11 @@ def with_axes(picture: Array, to_picture: Floats) -> tuple[Array, Floats]:
     return framed, translation(left, top) @ to_picture
 
 
+def without_axes(framed: Array, to_framed: Floats) -> tuple[Array, Floats]:
+    left, top, rest = _MARGINS
+    return framed[top:-rest, left:-rest], translation(-left, -top) @ to_framed
+
+
 def draw_tracks(picture: Array, from_ground: Floats, rows: Array, seen: Observations) -> Array:
     """Each with a ring at its end. Rows in no track are dots. Draws in place."""
     draw_dots(picture, from_ground, rows[rows["track"] == NO_TRACK], seen)

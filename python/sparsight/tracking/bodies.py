@@ -133,8 +133,9 @@ class Body:
             self.area = min(self.area, patch.area)
 
     def _shrinkage(self, patch: Patch) -> float:
-        """Distance shrinks both sides of a box, while what hides an object cuts one."""
-        return min(max(patch.size.real / self.size.real, patch.size.imag / self.size.imag, _FASTEST_SHRINK), 1)
+        """Distance shrinks both sides of a box, and only as it goes. What hides an object cuts one."""
+        least = max(1 - _SIZE_GAINS[1] - abs(self.velocity) / self.length, _FASTEST_SHRINK)
+        return min(max(patch.size.real / self.size.real, patch.size.imag / self.size.imag, least), 1)
 
     def _is_whole(self, patch: Patch) -> bool:
         has_area = patch.area >= _WHOLE * self._shrinkage(patch) ** 2 * self.area

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sparsight.base.arrays import Floats
 
 _ALIKE = 0.25  # The least ratio of the areas of two like things.
-_UPRIGHT, _STACKED = 1.7, 1.3  # A figure's height: over its width, and over that of its tallest piece.
+UPRIGHT, _STACKED = 1.7, 1.3  # A figure's height: over its width, and over that of its tallest piece.
 _EMPTY = 1.7  # The area of a common box, over that of the two in it.
 
 
@@ -79,7 +79,7 @@ def are_apart(first: Patch, second: Patch) -> bool:
 def are_two(first: Patch, second: Patch) -> bool:
     """Like things are two. Unlike ones are parts of one, and so are those that stack up to an upright figure."""
     size = united((first, second)).size
-    is_figure = size.imag > max(_UPRIGHT * size.real, _STACKED * first.size.imag, _STACKED * second.size.imag)
+    is_figure = size.imag > max(UPRIGHT * size.real, _STACKED * first.size.imag, _STACKED * second.size.imag)
     are_alike = min(first.area, second.area) > _ALIKE * max(first.area, second.area)
     return are_alike and (not is_figure or are_apart(first, second))
 

@@ -2,7 +2,7 @@
 
 from sparsight.base.arrays import Array, Floats, Mask
 from sparsight.tracking.bodies import Body, Track
-from sparsight.tracking.boxes import Patch, are_two, covered, is_abreast
+from sparsight.tracking.boxes import UPRIGHT, Patch, are_two, covered, is_abreast
 from sparsight.tracking.following import PLAIN_RUN, Follower
 from sparsight.tracking.history import History, Outline, Row, Step
 from sparsight.tracking.pairing import colour_distance, pair_off
@@ -45,6 +45,8 @@ class BodyTracker:
     def release(self) -> list[tuple[int, Outline]]:
         """The next step's objects, each with its track."""
         rows = []
+        for body in [body for body in self._history.rows_at(self._released) if body.track and not body.track.number]:
+            self._unless_a_part(body)
         for body, (whole, shown) in self._history.rows_at(self._released).items():
             if body.track and self._released <= body.last_seen:
                 if not body.track.number:
@@ -88,13 +90,25 @@ class BodyTracker:
             near = other.size + max(piece.length, other.length) * (1 + 1j)
             is_near = other is not piece and not other.unseen and covered(piece.centre, piece.size, other.centre, near)
             if is_near and self._has_gone_with(piece, other):
-                self._forget(piece)
-                self._history.unite(other, piece)
-                if whole := self._history.steps[-1].rows[other].shown:
-                    other.reshape(whole)
-                    other.look[..., 0] = 0.5
+                self._take_in(piece, other)
                 return True
         return False
+
+    def _unless_a_part(self, piece: Body) -> None:
+        """Asked with all the hindsight that there is. What is nearly always within or atop another track is of it."""
+        own, way = sum(piece in step.rows for step in self._history.steps), piece.last_centre - piece.first_centre
+        for other in self._known:
+            rows = self._history.together(piece, other).values() if other is not piece and piece.track else ()
+            if own > _MATURE and sum(_is_part(a.whole, b.whole, way) for a, b in rows) > 0.7 * own:
+                self._take_in(piece, other)
+                piece.track = None
+
+    def _take_in(self, piece: Body, other: Body) -> None:
+        self._forget(piece)
+        self._history.unite(other, piece)
+        if (row := self._history.steps[-1].rows.get(other)) and row.shown:
+            other.reshape(row.shown)
+            other.look[..., 0] = 0.5
 
     def _has_gone_with(self, piece: Body, other: Body) -> bool:
         rows, offset = self._history.together(piece, other).values(), piece.centre - other.centre
@@ -122,6 +136,15 @@ class BodyTracker:
         if distance < body.length:
             self._history.swap(body, other, at)
             body.track, other.track, body.colours, other.colours = other.track, body.track, other.colours, body.colours
+
+
+def _is_part(own: Outline, other: Outline, way: complex) -> bool:
+    """Two boxes that go sideways, one on the other, are a figure's top and its legs."""
+    if covered(own.centre, own.size, other.centre, other.size) > 0.6:
+        return True
+    offset, mean = own.centre - other.centre, (own.size + other.size) / 2
+    is_stacked = abs(offset.real) < 0.3 * mean.real and abs(offset.imag) <= mean.imag
+    return is_stacked and abs(way.real) > abs(way.imag) and abs(offset.imag) + mean.imag > UPRIGHT * mean.real
 
 
 def _row(body: Body, patch: Patch) -> Row:

@@ -114,7 +114,7 @@ class Holdings:
         body.parted *= bool(twin)
         if twin and body.stays_parted(first, patch_of(twin)):
             gone.append(twin)
-        was_several = bool(gone) and area < _ONE_BODY * body.area
+        was_several = bool(gone) and _NEWCOMER * body.area < area < _ONE_BODY * body.area
         if len(main) > 1 and body.sightings > _SETTLED:
             gone += [[share] for share in main if share.is_beyond and self._is_newcomer(share.patch, body)]
         shares[:] = [share for share in shares if not any(share in own for own in gone)]
