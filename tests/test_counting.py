@@ -147,7 +147,9 @@ def test_the_scene_has_the_frames_pixels_and_the_overlay_its_marks(tmp_path, as_
     result = sparsight.detect_to_folder(as_source(list(SCENE)[:50]), tmp_path, lines=["100,0,100,60"], video=True)
     assert np.array_equal(cv2.imread(str(tmp_path / "scene.png"), 0), SCENE.render(0))
     x, y, _ = np.array(result["to_summary"]) @ (100, 35, 1)
-    assert cv2.imread(str(tmp_path / "summary.png"))[round(y), round(x), ::-1] == pytest.approx([255, 235, 60], abs=35)
+    assert cv2.imread(str(tmp_path / "summary.png"))[round(y), round(x), ::-1].tolist() == pytest.approx(
+        [255, 235, 60], abs=35
+    )
     pictures = [frame.pixels.astype(int) for frame in sparsight.open_frames(tmp_path / "overlay.mp4")]
     is_coloured = np.ptp(pictures[20], axis=2) > 50  # At three times the size.
     assert is_coloured[:180, 301].all()

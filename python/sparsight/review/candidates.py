@@ -15,7 +15,7 @@ from sparsight.detection.options import DetectOptions
 from sparsight.io.frame_table import frame_row
 from sparsight.io.record import RunRecord
 from sparsight.review.notebook import Shown, import_pandas
-from sparsight.review.scene import Mosaic, draw_dots
+from sparsight.review.scene import Mosaic, draw_dots, legible
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -72,10 +72,10 @@ class Candidates(Shown):
 
     def picture(self) -> Array:
         frames = [frame_row(each.shot.blanks[0], each.shot.pose.from_previous) for each in self._shots]
-        return draw_dots(*self.mosaic.picture(), self.table, Observations(self.table, frames))
+        return draw_dots(*legible(*self.mosaic.picture()), self.table, Observations(self.table, frames))
 
     def _to_picture(self) -> Array:
-        return self.mosaic.picture()[1]
+        return legible(*self.mosaic.picture())[1]
 
     def _totals(self) -> dict[str, int]:
         return {"candidates": len(self)}

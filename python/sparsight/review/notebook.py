@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from sparsight.base.arrays import Array
 from sparsight.io.record import RunRecord
 from sparsight.review import page
@@ -55,7 +57,7 @@ class Shown(ABC):
             axes = pyplot.subplots()[1]
         picture, to_picture = self.picture(), self._to_picture()
         scale, left, top = (1, 0, 0) if to_picture is None else (to_picture[0, 0], *to_picture[:2, 2])
-        edges = -left, picture.shape[1] - left, picture.shape[0] - top, -top
+        edges = np.array([-left, picture.shape[1] - left, picture.shape[0] - top, -top]) - 0.5
         axes.imshow(picture, extent=(edges[0] / scale, edges[1] / scale, edges[2] / scale, edges[3] / scale))
         axes.set(xlabel="x", ylabel="y", title=", ".join(f"{count} {name}" for name, count in self._totals().items()))
         return axes
