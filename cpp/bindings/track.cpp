@@ -57,7 +57,7 @@ void bind_track(py::module_& module) {
   bind_sharing(module);
   PYBIND11_NUMPY_DTYPE(Candidate, frame, x, y, variance, strength, score, displaced, beside_x, beside_y, is_clipped,
                        core_area, area, left, top, width, height);
-  PYBIND11_NUMPY_DTYPE(TrackPoint, track, key, x, y, index, is_last, confidence, reason, candidate);
+  PYBIND11_NUMPY_DTYPE(TrackPoint, track, key, x, y, index, is_last, confidence, reason, candidate, age, unseen);
   module.attr("CLEAR_SCORE") = kClearScore;
   module.attr("CANDIDATE") = py::dtype::of<Candidate>();
   py::class_<TargetJudge>(module, "TargetJudge", py::module_local()).def(py::init<double, double, double>());
@@ -72,6 +72,10 @@ void bind_track(py::module_& module) {
              without_gil([&] { tracker.push(frame, std::move(candidates), camera, slack, is_cut); });
            })
       .def("is_due", &Tracker::is_due)
+      .def("present",
+           [](Tracker& tracker, const TargetJudge& judge) {
+             return to_numpy(without_gil([&] { return tracker.present(judge); }));
+           })
       .def("release", [](Tracker& tracker, const TargetJudge& judge) { return to_numpy(tracker.release(judge)); });
 }
 

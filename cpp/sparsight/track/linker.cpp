@@ -259,10 +259,10 @@ std::vector<Link> Linker::advance(const std::vector<Candidate>& candidates, cons
   return links;
 }
 
-std::vector<std::int64_t> Linker::live_tracks() const {
-  std::vector<std::int64_t> numbers;
-  for (const Path& track : tracks_) numbers.push_back(track.track);
-  return numbers;
+std::vector<std::pair<std::int64_t, Point>> Linker::live_tracks() const {
+  std::vector<std::pair<std::int64_t, Point>> live;
+  for (const Path& track : tracks_) live.emplace_back(track.track, track.motion.position());
+  return live;
 }
 
 void Linker::start_afresh() {

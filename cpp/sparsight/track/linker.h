@@ -39,7 +39,8 @@ class Linker {
   std::vector<Link> advance(const std::vector<Candidate>& candidates, const std::vector<double>& rarities,
                             const Interval& interval);
 
-  std::vector<std::int64_t> live_tracks() const;
+  // Each with the place where it is expected.
+  std::vector<std::pair<std::int64_t, Point>> live_tracks() const;
 
   // The candidates so far belong to another view. Only a track that goes on in its place outlives that, as after
   // a shutter.

@@ -8,6 +8,7 @@ namespace sparsight {
 namespace {
 
 constexpr Index kJudgeEvery = 32;  // Steps.
+constexpr Index kYoungSteps = 24;  // Until then, a live track is judged at every step.
 // What is seen this long without a gap, and within a pixel or within this share of one strength, is steady.
 constexpr Index kSteadySteps = 20;
 constexpr double kSteadyShare = 0.12, kTravellerLengths = 8;
@@ -37,7 +38,7 @@ void Tracker::push(Index frame, std::vector<Candidate> candidates, const Transfo
   }
   add_drift(steps_.back());
   decltype(live_) still_live;
-  for (const std::int64_t key : linker_.live_tracks()) still_live.insert(live_.extract(key));
+  for (const auto& [key, _] : linker_.live_tracks()) still_live.insert(live_.extract(key));
   live_ = std::move(still_live);
 }
 
@@ -110,9 +111,8 @@ void Tracker::mark_if_known(Track& track) {
   }
 }
 
-// Asked as late as can be, when a point is due, and so with all the hindsight that the delay gives.
-void Tracker::rejudge(Track& track, const Judge& judge) {
-  if (released_ < track.next_judgement || track.past.back().step <= track.judged_to) return;
+void Tracker::rejudge(Track& track, const Judge& judge, Index now, Index wait) {
+  if (now < track.next_judgement || track.past.back().step <= track.judged_to) return;
   for (std::size_t i = 0; i < track.past.size(); ++i) {
     PastPoint& point = track.past[i];
     if (point.step <= track.settled || point.step < released_) continue;
@@ -127,22 +127,52 @@ void Tracker::rejudge(Track& track, const Judge& judge) {
   if (verdict.passes || track.number == 0) track.verdict = verdict;
   track.verdict.confidence = confidence;
   track.judged_to = track.past.back().step;
-  track.next_judgement = released_ + kJudgeEvery;
+  track.next_judgement = now + wait;
 }
 
 std::vector<TrackPoint> Tracker::release(const Judge& judge) {
   std::vector<TrackPoint> points;
   for (const auto& [track, at, step, index] : step_at(released_).entries) {
-    rejudge(*track, judge);
+    // As late as can be, and so with all the hindsight that the delay gives.
+    rejudge(*track, judge, released_, kJudgeEvery);
     const auto& [passes, confidence, reason, first, last] = track->verdict;
     if (passes ? released_ < first || released_ > last : reason == 0) continue;
     points.push_back({track->number, track->key, at.x, at.y, step == released_ ? index : -1,
                       released_ == track->past.back().step, confidence, reason, step_at(step).candidates[index]});
   }
-  steps_.pop_front();
-  clutter_.forget_before(++released_ - Clutter::kSteps);
+  drop_oldest();
   std::stable_sort(points.begin(), points.end(), [](const auto& a, const auto& b) { return a.track < b.track; });
   return points;
+}
+
+std::vector<TrackPoint> Tracker::present(const Judge& judge) {
+  std::vector<TrackPoint> points;
+  for (const auto& [key, expected] : linker_.live_tracks()) {
+    Track& track = *live_.at(key);
+    const bool is_new = track.number == 0;
+    rejudge(track, judge, latest(), std::min(1 + Index(track.past.size()) / kYoungSteps, kJudgeEvery / 4));
+    if (track.number == 0) continue;
+    const auto add = [&](Point at, Index index, const Candidate& candidate, Index age, Index unseen) {
+      points.push_back(
+          {track.number, key, at.x, at.y, index, false, track.verdict.confidence, 0, candidate, age, unseen});
+    };
+    for (Index each = std::max<Index>(released_, track.verdict.first_step); is_new && each < latest(); ++each) {
+      for (const auto& [own, at, step, index] : step_at(each).entries) {
+        if (own.get() == &track)
+          add(at, step == each ? index : -1, step_at(step).candidates[index], latest() - each, 0);
+      }
+    }
+    const Candidate& last = track.past.back().candidate;
+    const Index unseen = latest() - std::min<Index>(track.past.back().step, track.verdict.last_step);
+    add(unseen ? expected : Point{last.x, last.y}, unseen ? -1 : track.indices.back(), last, 0, unseen);
+  }
+  if (is_due()) drop_oldest();
+  return points;
+}
+
+void Tracker::drop_oldest() {
+  steps_.pop_front();
+  clutter_.forget_before(++released_ - Clutter::kSteps);
 }
 
 }  // namespace sparsight

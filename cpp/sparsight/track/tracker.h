@@ -42,6 +42,8 @@ struct TrackPoint {
   double confidence;
   std::int64_t reason;
   Candidate candidate;  // Where a gap is bridged, the one that ends the gap.
+  // Of `present` alone: the steps since this point, and those for which its track has gone unseen.
+  std::int64_t age = 0, unseen = 0;
 };
 
 class Tracker {
@@ -59,6 +61,10 @@ class Tracker {
 
   // Drops the oldest step, and returns its points, in order of track.
   std::vector<TrackPoint> release(const Judge& judge);
+
+  // In place of `release`, for a live camera: where each track that has passed is now. One that has only now passed
+  // also gives its past.
+  std::vector<TrackPoint> present(const Judge& judge);
 
  private:
   struct Track {
@@ -88,7 +94,8 @@ class Tracker {
   void extend(const std::shared_ptr<Track>& track, const Link& link);
   void add_drift(Step& step);
   void mark_if_known(Track& track);
-  void rejudge(Track& track, const Judge& judge);
+  void rejudge(Track& track, const Judge& judge, Index now, Index wait);
+  void drop_oldest();
 
   Linker linker_;
   Clutter clutter_;

@@ -1,9 +1,11 @@
 """The public names. The package hands them out on first use."""
 
 from sparsight.api.detecting import detect, detect_stream, detect_to_folder, find_candidates, link, register
+from sparsight.api.detector import LiveDetector
 from sparsight.api.folders import batch, count
 from sparsight.api.segmenting import fit_background, segment, segment_stream, segment_to_folder, track_objects
 from sparsight.api.subtractor import BackgroundSubtractor
+from sparsight.api.watching import watch
 from sparsight.base.errors import InputError
 from sparsight.base.frame import Frame
 from sparsight.base.version import __version__, build_info
@@ -63,6 +65,7 @@ __all__ = [
     "FrameDetections",
     "FrameSegmentation",
     "InputError",
+    "LiveDetector",
     "MaskScores",
     "PointScores",
     "Pose",
@@ -114,4 +117,5 @@ __all__ = [
     "tree_prox",
     "tube_transform",
     "warp",
+    "watch",
 ]

@@ -23,20 +23,27 @@ class LinkKeywords(TypedDict, total=False):
     max_speed: float | None
 
 
-class CandidateKeywords(RunKeywords, total=False):
+class _SpotKeywords(TypedDict, total=False):
     polarity: str
     motion: str
     sift_every: int
-    window: int
     span: int
-    band: int
-    tensor: bool
     fixed_pattern: bool
     stripes: bool
-    time_sums: bool
     imprints: bool
     large_spots: bool
     displaced: bool
+
+
+class LiveDetectKeywords(_SpotKeywords, LinkKeywords):
+    pass
+
+
+class CandidateKeywords(RunKeywords, _SpotKeywords, total=False):
+    window: int
+    band: int
+    tensor: bool
+    time_sums: bool
 
 
 class DetectKeywords(CandidateKeywords, LinkKeywords, total=False):
@@ -98,6 +105,15 @@ class DetectFolderKeywords(DetectKeywords, _FolderKeywords, total=False):
 class SegmentFolderKeywords(SegmentKeywords, _FolderKeywords, total=False):
     objects: bool
     background: bool
+
+
+class WatchKeywords(_SpotKeywords, SubtractorKeywords, QueryKeywords, total=False):
+    max_speed: float | None
+    fps: float | None
+    clips: bool
+    keep: float | None
+    overwrite: bool
+    resume: bool
 
 
 class BatchKeywords(DetectFolderKeywords, SegmentFolderKeywords):

@@ -14,6 +14,7 @@ from sparsight.base.frame import Frame
 from sparsight.base.pixels import as_pixels
 from sparsight.io.gaps import fill_gaps
 from sparsight.runs.segmentation import LivePlan, Model
+from sparsight.segmentation.live import USUAL_RATE
 from sparsight.segmentation.model import BackgroundModel
 from sparsight.segmentation.options import SegmentOptions
 
@@ -38,7 +39,7 @@ class BackgroundSubtractor:
     @takes(SubtractorKeywords, SegmentOptions)
     def __init__(
         self,
-        learning_rate: float = 0.005,
+        learning_rate: float = USUAL_RATE,
         options: SegmentOptions | None = None,
         *,
         model: Model | None = None,

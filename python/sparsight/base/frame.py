@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from sparsight.base.arrays import Array, Mask
+
+USUAL_FPS = 30  # Stands in for an unknown rate.
 
 
 @dataclass(frozen=True)
@@ -22,3 +26,7 @@ class Frame:
     time_s: float | None
     pixels: Array = field(repr=False)
     missing: Mask | None = field(default=None, repr=False)
+
+    def blank(self) -> "Frame":
+        """The same, with pixels that take no room."""
+        return Frame(self.index, self.source, self.time_s, np.broadcast_to(np.uint8(0), self.pixels.shape))

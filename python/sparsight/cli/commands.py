@@ -9,10 +9,19 @@ import click
 
 from sparsight.base.errors import require
 from sparsight.base.options import parse_assignments
-from sparsight.cli.options import PATH, GroupedCommand, batch_groups, count_groups, job_groups
+from sparsight.cli.options import (
+    PATH,
+    DiscreetGroup,
+    GroupedCommand,
+    batch_groups,
+    count_groups,
+    job_groups,
+    watch_groups,
+)
 from sparsight.cli.printing import print_counts, print_json, print_run, print_scores, print_warnings, progress_bar
 
 _INPUT = "INPUT is a video, a folder or glob of images, or a stack."
+_SOURCE = "SOURCE is an RTSP or HTTP address, a camera device, a named pipe, -, or a file to play at its own rate."
 _AREA = "An AREA is two corners, a polygon X1,Y1,X2,Y2,X3,Y3,... or a mask image. Lines and areas may be repeated."
 
 _inputs = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
@@ -34,7 +43,7 @@ def _keywords(options: dict[str, Any]) -> dict[str, Any]:
     return given | ({"parameters": parse_assignments(given["parameters"])} if "parameters" in given else {})
 
 
-@click.group()
+@click.group(cls=DiscreetGroup)
 @click.option(
     "--version",
     is_flag=True,
@@ -168,7 +177,25 @@ def _run_batch(job: str, inputs: list[str], output: Path, **options: Any) -> Non
     print(f"{len(inputs)} recordings are done; see {output / 'batch.csv'}")
 
 
+@app.group("watch")
+def watch_app() -> None:
+    """Run a job on a live camera, and print each event as a line of JSON."""
+
+
+def _run_watch(job: str, source: str, output: Path | None, mqtt: str | None, **options: Any) -> None:
+    from sparsight.cli.watching import print_events
+
+    print_events(job, source, output, mqtt, _keywords(options))
+
+
 for _job in ("detect", "segment"):
+    watch_app.command(
+        _job,
+        GroupedCommand,
+        groups=partial(watch_groups, _job),
+        help=f"Run {_job} from past frames alone, until Ctrl-C.",
+        epilog=f"{_SOURCE} {_AREA}",
+    )(click.argument("source")(partial(_run_watch, _job)))
     batch_app.command(
         _job,
         GroupedCommand,

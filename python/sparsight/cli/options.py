@@ -14,6 +14,20 @@ PATH = click.Path(path_type=Path, readable=False)  # The job itself says what is
 _TYPES: dict[object, type] = {int: int, float: float, int | None: int, float | None: float}
 
 
+class DiscreetGroup(click.Group):
+    """Click repeats an argument that it does not expect, and that may be an address with a password."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            from sparsight.io.addresses import without_secrets
+
+            if (message := without_secrets(error.format_message())) == error.format_message():
+                raise
+            raise click.UsageError(message, error.ctx) from None
+
+
 class GroupedCommand(click.Command):
     """Its options are made when it is called for, so that the other commands start without the jobs' libraries."""
 
@@ -95,6 +109,27 @@ def batch_groups(job: str) -> Groups:
             ),
             plain("--scheduler", metavar="ADDRESS", meaning="Of a Dask scheduler.", shown="none"),
         ]
+    }
+
+
+def watch_groups(job: str) -> Groups:
+    from sparsight.counting.query import Query
+    from sparsight.runs.detection import LiveDetectPlan
+    from sparsight.runs.outputs import WatchOutputs
+    from sparsight.runs.segmentation import LiveSegmentPlan
+
+    plan = (LiveDetectPlan if job == "detect" else LiveSegmentPlan).resolve(None, {})
+    model = plain("--model", type=PATH, meaning="Start from this background.npz.", shown="the first frame")
+    mqtt = plain("--mqtt", metavar="URL", meaning="Also publish to mqtt[s]://HOST[:PORT][/TOPIC].", shown="none")
+    method = [each for each in options_of(type(plan.options)) if each.name in plan.acting() - {"method"}]
+    return {
+        "Output": [
+            mqtt,
+            plain("--output", "-o", type=PATH, meaning="Keep a result here.", shown="none"),
+            *options_of(WatchOutputs),
+        ],
+        "Method": [*method, *[model] * (job == "segment")],
+        "Counting": options_of(Query),
     }
 
 

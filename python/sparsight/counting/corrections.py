@@ -103,8 +103,10 @@ def verdicts_of(edits: Sequence[Edit]) -> list[Edit]:
     return verdicts
 
 
-def fingerprint(rows: Array) -> str:
-    """Of the tracks that corrections refer to."""
+def fingerprint(record: Mapping[str, Any], rows: Array) -> str:
+    """Of the tracks that corrections refer to. Those of a live run grow, and never change their numbers."""
+    if "live" in record:
+        return str(record["live"]["id"])
     columns = np.rint([rows[name][rows["track"] != NO_TRACK] for name in ("frame", "track", "x", "y")])
     return f"{zlib.crc32(columns[:, np.lexsort(columns[1::-1])].astype('<i8').tobytes()):08x}"
 
@@ -114,14 +116,16 @@ def digest(edits: Sequence[Edit]) -> str | None:
     return f"{zlib.crc32(json.dumps([edit.record() for edit in edits]).encode()):08x}" if edits else None
 
 
-def read_corrections(result: Path, rows: Array) -> list[Edit]:
+def read_corrections(result: Path, record: Mapping[str, Any], rows: Array) -> list[Edit]:
     path = result / CORRECTIONS
     if not path.exists():
         return []
     try:
         whole = json.loads(path.read_bytes())
         require(whole["format"] <= FORMAT_VERSION, "it was written by a later Sparsight; upgrade to read it")
-        require(whole["tracks"] == fingerprint(rows), "it corrects other tracks than this result's; move it away")
+        require(
+            whole["tracks"] == fingerprint(record, rows), "it corrects other tracks than this result's; move it away"
+        )
         return [parse_edit(each) for each in whole["edits"]]
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

@@ -11,11 +11,11 @@ import numpy as np
 
 from sparsight.base.arrays import Array, Floats, Mask
 from sparsight.base.errors import InputError
+from sparsight.base.frame import USUAL_FPS
 from sparsight.io.frame_table import FrameRow
 from sparsight.motion.geometry import rigid_part
 from sparsight.tracking.tracker import NO_TRACK
 
-USUAL_FPS = 30  # Stands in for the unknown rate wherever a length is set in seconds.
 _COLUMNS = "frame", "track", "x", "y", "area", "score", "bridged", "left", "top", "width", "height", "confidence"
 _ROW = np.dtype([(name, np.int64 if name in ("frame", "track") else np.float64) for name in _COLUMNS])
 

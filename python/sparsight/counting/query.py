@@ -158,6 +158,11 @@ class QueryKeywords(TypedDict, total=False):
     scale: float | None
 
 
+def broken_limit(limits: Mapping[str, tuple[float, float]], area: float, speed: float, duration: float) -> str | None:
+    measures = {"area": area, "speed": speed, "duration": duration}
+    return next((name for name, (low, high) in limits.items() if not low <= measures[name] <= high), None)
+
+
 def named(gates: Gates) -> list[Named]:
     def parted(given: Shape | Named) -> Named:
         if isinstance(given, str) and "=" in given and not os.path.isfile(given):  # noqa: PTH113 - it never raises.

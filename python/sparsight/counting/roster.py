@@ -6,16 +6,26 @@ from functools import cached_property
 import numpy as np
 
 from sparsight.base.arrays import Array, Mask
-from sparsight.base.errors import require
 from sparsight.counting.corrections import Edit
 from sparsight.counting.gates import Paths, values_at
 from sparsight.counting.observations import Observations, by_track
-from sparsight.counting.query import Query
+from sparsight.counting.query import Query, broken_limit
 from sparsight.counting.tracks import Track, describe
 from sparsight.tracking.tracker import NO_TRACK
 
 Members = Mapping[int, Array]
 """By track, the positions of its rows, in order of time."""
+
+
+def obstacle_to(edit: Edit, members: Members, seen: Observations) -> str | None:
+    if edit.track not in members:
+        return f"there is no track {edit.track}"
+    if edit.action == "join" and (edit.other not in members or edit.other == edit.track):
+        return f"there is no other track {edit.other}"
+    first, last = seen.rows["frame"][members[edit.track][[0, -1]]]
+    if edit.action == "split" and (not first < edit.frame <= last or edit.other in members):
+        return f"track {edit.track} does not lie on both sides of frame {edit.frame}"
+    return None
 
 
 class Roster:
@@ -40,29 +50,23 @@ class Roster:
     def after(self, edits: Sequence[Edit]) -> "Roster":
         members, frames = dict(self.members), self.seen.rows["frame"]
         for edit in edits:
-            require(edit.track in members, f"there is no track {edit.track}")
+            if obstacle_to(edit, members, self.seen):  # A live run has let its track go, to make room.
+                continue
             own = members[edit.track]
             if edit.action == "drop":
                 del members[edit.track]
             elif edit.action == "join":
-                require(edit.other in members and edit.other != edit.track, f"there is no other track {edit.other}")
                 # Where both have a row, they were one object seen twice.
                 other = members.pop(edit.other)
                 members[edit.track] = np.union1d(own, other[~np.isin(frames[other], frames[own])])
             else:
-                at = int(np.searchsorted(frames[own], edit.frame))
-                require(0 < at < len(own), f"track {edit.track} does not lie on both sides of frame {edit.frame}")
-                require(edit.other > 0 and edit.other not in members, f"the number {edit.other} is not free")
+                at = np.searchsorted(frames[own], edit.frame)
                 members[edit.track], members[edit.other] = own[:at], own[at:]
         return Roster(self.seen, self.query, dict(sorted(members.items())), self) if edits else self
 
     def objection_to(self, track: Track) -> str | None:
-        """The first limit that it breaks."""
-        if not self._limits:
-            return None
         duration = track.last_frame - track.first_frame if track.duration_s is None else track.duration_s
-        measures = {"area": track.area, "speed": track.speed, "duration": duration}
-        return next((name for name, (low, high) in self._limits.items() if not low <= measures[name] <= high), None)
+        return broken_limit(self._limits, track.area, track.speed, duration)
 
     @cached_property
     def order(self) -> Array:

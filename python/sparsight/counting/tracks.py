@@ -52,7 +52,7 @@ class Track(NamedTuple):
 
 def describe(number: int, rows: Array, seen: Observations, scale: float | None) -> Track:
     first, last, scores = int(rows["frame"][0]), int(rows["frame"][-1]), rows["score"][rows["bridged"] == 0]
-    start, end, length = seen.time_of(first), seen.time_of(last), _length(seen.on_ground(rows))
+    start, end, length = seen.time_of(first), seen.time_of(last), path_length(seen.on_ground(rows))
     duration, confidence = None if start is None or end is None else end - start, float(rows["confidence"].max())
     score = float(scores.mean()) if len(scores) else nan
     return Track(
@@ -75,7 +75,7 @@ def describe(number: int, rows: Array, seen: Observations, scale: float | None) 
     )
 
 
-def _length(path: Floats) -> float:
+def path_length(path: Floats) -> float:
     places = (path[:, 0] + 1j * path[:, 1]).tolist()
     length, corner = 0.0, places[0]
     for place in places:

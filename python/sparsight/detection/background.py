@@ -42,8 +42,17 @@ class Remainder(NamedTuple):
     seen: Stack  # The same, as 0 or 1 in bytes.
     base: Floats  # The median that was taken off.
     held_out: Floats  # The lone objects that it lacks, and that the values therefore hold.
-    quantum: float
+    aligner: "_Aligner"
     sigma: float  # The usual noise.
+    has_stripes: bool  # They are taken out.
+
+    def of_another(self, placement: Placement) -> "Remainder":
+        """A later frame, less the same background."""
+        values, seen = self.aligner.less(self.base, placement)
+        if self.has_stripes:
+            _unstripe(values, seen, self.sigma)
+        canvas = self.canvas._replace(members=[placement], is_still=self.canvas.is_still and placement.is_unmoved)
+        return self._replace(canvas=canvas, values=values[None], seen=seen[None])
 
 
 class _Aligner:
@@ -64,7 +73,7 @@ class _Aligner:
     def align(self, placement: Placement, base: Floats | None) -> Floats:
         frame, to_frame = placement.shot.load(), placement.to_frame
         image = self.in_quanta(frame.pixels)
-        if not self.canvas.is_still:
+        if not (self.canvas.is_still and placement.is_unmoved):
             if self.pattern:
                 self.pattern.remove_from(image)
             if self._drawn is not None:
@@ -77,6 +86,18 @@ class _Aligner:
         if base is not None:
             core.match_light(image, base)
         return image
+
+    def less(self, base: Floats, placement: Placement) -> tuple[Floats, Array]:
+        """The remainder, and what of it was seen."""
+        image = self.align(placement, base)
+        image -= base
+        seen = np.equal(image, image).view(np.uint8)
+        return np.asarray(cv2.patchNaNs(image, 0)), seen
+
+
+def _unstripe(image: Floats, seen: Array, sigma: float) -> Floats:
+    core.remove_stripes(image, seen, 2 * sigma)
+    return image
 
 
 class SubtractMedian(Stage[Canvas, Remainder]):
@@ -92,14 +113,10 @@ class SubtractMedian(Stage[Canvas, Remainder]):
         values, seen = shop.store.stack(shape), shop.store.stack(shape, np.uint8)
 
         def subtract(t: int) -> None:
-            image = aligner.align(item.members[t], base)
-            image -= base
-            seen[t] = np.equal(image, image)
-            values[t] = cv2.patchNaNs(image, 0)
+            values[t], seen[t] = aligner.less(base, item.members[t])
 
         def unstripe(t: int) -> None:
-            core.remove_stripes(image := values[t], seen[t], 2 * sigma)
-            values[t] = image
+            values[t] = _unstripe(values[t], seen[t], sigma)
 
         shop.workers.run(subtract, range(len(values)))
         step = 3 + item.shape[0] // 500
@@ -108,7 +125,9 @@ class SubtractMedian(Stage[Canvas, Remainder]):
         )
         sigma = max(1.25 * float(sizes.clip(0, 4 * sizes.mean()).mean()) if sizes.size else 0, _LEAST_SIGMA)
         shop.workers.run(unstripe, range(len(values) * self._options.stripes))
-        return [Remainder(item, values, seen, base, np.nan_to_num(median - base), aligner.quantum, sigma)]
+        return [
+            Remainder(item, values, seen, base, np.nan_to_num(median - base), aligner, sigma, self._options.stripes)
+        ]
 
     def _median(self, aligner: _Aligner) -> Floats:
         canvas, shop = aligner.canvas, self._shop

@@ -1,7 +1,7 @@
 """Each frame's candidates: one for each object, whatever its size."""
 
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -29,12 +29,18 @@ class Spotted(NamedTuple):
     candidates: Array  # In the frame's coordinates.
     is_still: bool  # The camera is, so that its pose is only noise.
     images: Callable[[], Images] = dict  # Those asked for. For a mask, "outlines": rows of candidate and flat index.
+    is_repeat: bool = False  # Of the frame before, in a live run. It holds no new evidence.
+
+    @classmethod
+    def blank(cls, shot: Shot) -> "Spotted":
+        return cls(shot, np.zeros(0, core.CANDIDATE), False)
 
 
-class _Scale(NamedTuple):
+class Scale(NamedTuple):
     responses: Stack  # NaN where nothing is known.
     noise: Floats
     background: Floats
+    ring: Floats  # The filter's, round what is held out. It would hide whatever passes by.
 
 
 class FindObjects(Stage[Remainder, Spotted]):
@@ -44,7 +50,7 @@ class FindObjects(Stage[Remainder, Spotted]):
         self._options, self._images, self._shop = options, set(images), shop
 
     def push(self, item: Remainder) -> Iterator[Spotted]:
-        scales, frames = self._measure(item), range(len(item.values))
+        scales, frames = self.measure(item), range(len(item.values))
         sum_noise = None
         if self._options.time_sums:
             few = frames[:: 1 + len(frames) // 12]
@@ -57,32 +63,35 @@ class FindObjects(Stage[Remainder, Spotted]):
             kept = self._shop.store.keep(images, sum(each.nbytes for each in images.values()))
             yield Spotted(shot, candidates, item.canvas.is_still, kept if images else dict)
 
-    def _measure(self, remainder: Remainder) -> list[_Scale]:
+    def in_one(self, item: Remainder, scales: list[Scale]) -> Spotted:
+        """A single frame, under the noise that others have shown."""
+        responses = _responses(item, 0, [each.ring for each in scales])
+        own = [each._replace(responses=response[None]) for each, response in zip(scales, responses, strict=True)]
+        return Spotted(item.canvas.members[0].shot, self._search(item, own, None, 0)[0], item.canvas.is_still)
+
+    def measure(self, remainder: Remainder) -> list[Scale]:
         shop, (count, *shape) = self._shop, remainder.values.shape
         shapes = scale_shapes(tuple(shape))[: None if self._options.large_spots else 1]
         stacks = [shop.store.stack((count, *each)) for each in shapes]
 
-        # The filters ring round what is held out, and that would hide whatever passes by.
         sides = zip(filter_scales(remainder.held_out), filter_scales(remainder.held_out, spot=False), strict=True)
         held, rings = zip(
             *((np.where(own * sign > 0, own, 0), np.where(own * sign > 0, 0, own)) for own, sign in sides), strict=True
         )
 
         def filter_frame(t: int) -> None:
-            unseen = remainder.seen[t] == 0
-            for level, response in enumerate(filter_scales(remainder.values[t])[: len(stacks)]):
-                response -= rings[level]
-                np.copyto(response, np.nan, where=unseen[:: 2**level, :: 2**level])
-                stacks[level][t] = response
+            for stack, response in zip(stacks, _responses(remainder, t, rings[: len(stacks)]), strict=True):
+                stack[t] = response
 
         shop.workers.run(filter_frame, range(count))
         share = two_sided_share(remainder.values, shop.workers)
-        pairs = zip(stacks, filter_background(remainder.base), held, strict=False)
+        pairs = zip(stacks, filter_background(remainder.base), held, rings, strict=False)
         return [
-            _Scale(stack, measure_noise(stack, base, held, share, shop.workers), base) for stack, base, held in pairs
+            Scale(stack, measure_noise(stack, base, held, share, shop.workers), base, ring)
+            for stack, base, held, ring in pairs
         ]
 
-    def _search(self, item: Remainder, scales: list[_Scale], sum_noise: Floats | None, t: int) -> tuple[Array, Images]:
+    def _search(self, item: Remainder, scales: list[Scale], sum_noise: Floats | None, t: int) -> tuple[Array, Images]:
         (shot, to_frame), polarity, values = item.canvas.members[t], self._options.polarity, item.values[t]
         own = [(each.responses[t], each.noise, each.background if self._options.displaced else None) for each in scales]
         sums = None if sum_noise is None else (_summed(scales[0], t), sum_noise, None)
@@ -111,7 +120,7 @@ class FindObjects(Stage[Remainder, Spotted]):
         if self._images & {"target", "background"}:
             target = np.nan_to_num(
                 resample(values - item.held_out, np.linalg.inv(to_frame), shot.shape, -0.5)
-            ) * np.float32(item.quantum)
+            ) * np.float32(item.aligner.quantum)
             known = in_frame(item.seen[t], cv2.INTER_NEAREST)
             images = {"target": target, "background": np.where(known, shot.load().pixels - target, np.float32("nan"))}
         images = {name: image for name, image in images.items() if name in self._images}
@@ -125,7 +134,15 @@ class FindObjects(Stage[Remainder, Spotted]):
         return found[wanted], images
 
 
-def _summed(fine: _Scale, t: int) -> Floats:
+def _responses(remainder: Remainder, t: int, rings: Sequence[Array]) -> Iterator[Array]:
+    unseen = remainder.seen[t] == 0
+    for level, (response, ring) in enumerate(zip(filter_scales(remainder.values[t]), rings, strict=False)):
+        response -= ring
+        np.copyto(response, np.nan, where=unseen[:: 2**level, :: 2**level])
+        yield response
+
+
+def _summed(fine: Scale, t: int) -> Floats:
     first = max(t - core.SUM_REACH, 0)
     return core.sum_along_velocities(fine.responses[first : t + core.SUM_REACH + 1, :], t - first, fine.noise)
 

@@ -1,5 +1,6 @@
 """From candidates to each frame's detections: a decision on tracks rather than on frames."""
 
+from collections import deque
 from collections.abc import Iterator
 from itertools import compress
 from typing import Any
@@ -15,9 +16,11 @@ from sparsight.detection.options import LinkOptions
 from sparsight.detection.results import Detection, FrameDetections, SetAside
 from sparsight.motion.estimator import Pose
 from sparsight.tracking.pace import Pace
+from sparsight.tracking.present import Present
 from sparsight.tracking.tracker import CANDIDATE, Rules, Sighting, Tracker
 
 _MAX_GAP, _CONFIRM = 20, 14.0
+_LIVE_MEMORY, _LONGEST_GUESS = 100, 3  # Frames. For so long, a live track that is unseen is given where it is expected.
 _LOST_SLACK = 6.0  # Pixels.
 _ROW_FIELDS = ["track", "x", "y", "index", "confidence", "candidate"]
 _REASONS = (  # As judge.h numbers them.
@@ -29,24 +32,54 @@ _REASONS = (  # As judge.h numbers them.
 )
 
 
-class LinkCandidates(Stage[Spotted, FrameDetections]):
-    name, reads = "track", (LinkOptions,)
+class _Linking:
+    name = "track"
+    reads: tuple[type, ...] = (LinkOptions,)
 
-    def __init__(self, options: LinkOptions, hindsight: int) -> None:
-        self._options, self.latency = options, max(hindsight, Tracker.latency)
+    def __init__(self, options: LinkOptions, memory: int) -> None:
+        self._options, self._memory, self._pace = options, max(memory, Tracker.latency), Pace()
         self._tracker: Tracker[Spotted] | None = None
-        self._pace = Pace()
-        self._aside: dict[int, SetAside] = {}
 
-    def push(self, item: Spotted) -> Iterator[FrameDetections]:
+    def _sighting(self, item: Spotted) -> tuple[Tracker[Spotted], Sighting[Spotted]]:
         pose, shape = item.shot.pose, item.shot.shape
         if self._tracker is None:
             verdict = core.TargetJudge(self._options.sensitivity, shape[1], shape[0])
-            self._tracker = Tracker(Rules(self._options.max_speed, _MAX_GAP, _CONFIRM, self.latency, verdict), shape)
+            self._tracker = Tracker(Rules(self._options.max_speed, _MAX_GAP, _CONFIRM, self._memory, verdict), shape)
         step, tick = np.eye(3) if item.is_still else pose.from_previous, self._pace.tick(item.shot.blanks[0])
-        for released in self._tracker.push(
-            Sighting(tick, item.candidates, step, item, _slack(pose), pose.method == "first")
-        ):
+        return self._tracker, Sighting(tick, item.candidates, step, item, _slack(pose), pose.method == "first")
+
+
+class LinkAtOnce(_Linking, Stage[Spotted, Present[Detection]]):
+    def __init__(self, options: LinkOptions) -> None:
+        super().__init__(options, _LIVE_MEMORY)
+        self._stamps: deque[dict[str, Any]] = deque(maxlen=_LIVE_MEMORY + 1)
+        self._rows: list[Detection] = []
+        self._open: set[int] = set()
+
+    def push(self, item: Spotted) -> Iterator[Present[Detection]]:
+        frame, (height, width), earlier = item.shot.load(), item.shot.shape, []
+        stamp: dict[str, Any] = {"frame": frame.index, "source": frame.source, "time_s": frame.time_s}
+        if not item.is_repeat:
+            tracker, sighting = self._sighting(item)
+            points = tracker.at_once(sighting)
+            self._stamps.append(stamp)
+            self._open, points = set(points["track"].tolist()), _in_frame(points, width, height)
+            points = points[points["unseen"] <= _LONGEST_GUESS]
+            rows = zip(points["age"].tolist(), _rows(points, width, height), strict=True)
+            earlier = [row._replace(**self._stamps[-1 - age]) for age, row in rows if age]
+            self._rows = _rows(points[points["age"] == 0], width, height)
+        yield Present(frame, item.shot.pose, [row._replace(**stamp) for row in self._rows], earlier, self._open)
+
+
+class LinkCandidates(_Linking, Stage[Spotted, FrameDetections]):
+    def __init__(self, options: LinkOptions, hindsight: int) -> None:
+        super().__init__(options, hindsight)
+        self.latency = self._memory
+        self._aside: dict[int, SetAside] = {}
+
+    def push(self, item: Spotted) -> Iterator[FrameDetections]:
+        tracker, sighting = self._sighting(item)
+        for released in tracker.push(sighting):
             yield from self._results(*released)
 
     def flush(self) -> Iterator[FrameDetections]:
@@ -56,9 +89,8 @@ class LinkCandidates(Stage[Spotted, FrameDetections]):
     def _results(self, spotted: Spotted, points: Array) -> Iterator[FrameDetections]:
         (height, width), images = spotted.shot.shape, dict(spotted.images())
         aside = self._set_aside(points[(points["track"] == 0) & (points["index"] >= 0)])
-        x, y = points["x"], points["y"]
-        points = points[(points["track"] > 0) & (x >= -0.5) & (x < width - 0.5) & (y >= -0.5) & (y < height - 0.5)]
-        rows = [_row(each, width, height) for each in points[_ROW_FIELDS].tolist()]
+        points = _in_frame(points[points["track"] > 0], width, height)
+        rows = _rows(points, width, height)
         outlines = images.pop("outlines", None)
         for frame, pose in spotted.shot.frames():
             detections = [row._replace(frame=frame.index, source=frame.source, time_s=frame.time_s) for row in rows]
@@ -79,6 +111,15 @@ class LinkCandidates(Stage[Spotted, FrameDetections]):
             now = last._replace(last_frame=frame, score=max(score, last.score), reason=_REASONS[reason - 1])
             ended.append(now) if is_last else self._aside.update({key: now})
         return ended
+
+
+def _in_frame(points: Array, width: int, height: int) -> Array:
+    x, y = points["x"], points["y"]
+    return np.asarray(points[(x >= -0.5) & (x < width - 0.5) & (y >= -0.5) & (y < height - 0.5)])
+
+
+def _rows(points: Array, width: int, height: int) -> list[Detection]:
+    return [_row(each, width, height) for each in points[_ROW_FIELDS].tolist()]
 
 
 def _row(point: tuple[Any, ...], width: int, height: int) -> Detection:

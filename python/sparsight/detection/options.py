@@ -24,11 +24,15 @@ class LoneOptions(SensorOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SpotOptions(Options):
+class FrameSpotOptions(Options):
     polarity: str = option("both", "Which targets to report.", choices=("both", "bright", "dark"))
-    time_sums: bool = option(True, "Also sum fifteen frames along velocities, for faint targets.", flag=None)
     large_spots: bool = option(True, "Also look for objects of more than a few pixels.", flag=None)
     displaced: bool = option(True, "Discount what a shift or a relighting of the background explains.", flag=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpotOptions(FrameSpotOptions):
+    time_sums: bool = option(True, "Also sum fifteen frames along velocities, for faint targets.", flag=None)
 
 
 @dataclass(frozen=True, kw_only=True)

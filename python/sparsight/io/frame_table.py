@@ -9,9 +9,9 @@ import numpy as np
 from sparsight.base.arrays import Floats
 from sparsight.base.errors import InputError
 from sparsight.base.frame import Frame
-from sparsight.io.results import ResultFolder
 
 _STEP = [f"h{row}{col}" for row in "123" for col in "123"]
+FRAME_HEADER = "frame", "source", "time_s", "width", "height", "registration", "quality", *_STEP
 
 
 class FrameRow(NamedTuple):
@@ -29,15 +29,9 @@ def frame_row(frame: Frame, from_previous: Floats) -> FrameRow:
     )
 
 
-class FrameTable:
-    def __init__(self, folder: ResultFolder) -> None:
-        self._table = folder.table(
-            "frames.csv", ["frame", "source", "time_s", "width", "height", "registration", "quality", *_STEP]
-        )
-
-    def write(self, frame: Frame, method: str, quality: float, from_previous: Floats) -> None:
-        step = (from_previous / from_previous[2, 2]).ravel().tolist()
-        self._table.write([*frame_row(frame, from_previous)[:-1], method, quality, *step])
+def frame_cells(frame: Frame, method: str, quality: float, from_previous: Floats) -> list[object]:
+    step = (from_previous / from_previous[2, 2]).ravel().tolist()
+    return [*frame_row(frame, from_previous)[:-1], method, quality, *step]
 
 
 def read_frame_table(result: Path) -> list[FrameRow]:

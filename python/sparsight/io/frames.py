@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from sparsight.base.errors import InputError, require
 from sparsight.base.options import Options, option
+from sparsight.io.addresses import live_address
 from sparsight.io.excerpts import Excerpt, Joined, Moment, Salvaged
 from sparsight.io.images import IMAGE_SUFFIXES, ImageSequence, image_files
 from sparsight.io.source import FrameSource
@@ -81,6 +82,8 @@ def paths_of(source: Source) -> list[str]:
     """As absolute paths, if the source is files."""
     parts = source if isinstance(source, list | tuple) else [source]
     if all(isinstance(part, str | os.PathLike) for part in parts):
+        for live in filter(None, (live_address(os.fspath(cast(PathLike, part))) for part in parts)):
+            raise InputError(f"{live.name} is a live source; use sparsight watch, or record it to a file first")
         return [str(Path(cast(PathLike, part)).expanduser().absolute()) for part in parts]
     return []
 

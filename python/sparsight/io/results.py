@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from sparsight.base.errors import InputError, require
+from sparsight.io.journal import journal_files
 from sparsight.io.tables import TableWriter
 
 if TYPE_CHECKING:
@@ -47,7 +48,8 @@ class ResultFolder:
         self._replaced: set[str] = set()
         if (path / RECORD).exists():
             require(overwrite, f"{path} already holds a result; choose another folder, or pass --overwrite")
-            self._replaced = {RECORD, *read_record(path)["files"]}
+            record = read_record(path)
+            self._replaced = {RECORD, *record["files"], *(journal_files(path) if "live" in record and not keep else ())}
         self._stage = path / _STAGE
         self._files: list[str] = []
         self._folders: set[str] = set()

@@ -108,9 +108,10 @@ def _number(cell: str, separator: str, where: str, column: str) -> float:
 
 
 class TableWriter:
-    def __init__(self, file: TextIO, header: Sequence[str]) -> None:
+    def __init__(self, file: TextIO, header: Sequence[str] | None) -> None:
         self._writer = csv.writer(file, lineterminator="\n")
-        self._writer.writerow(header)
+        if header:
+            self._writer.writerow(header)
 
     def write(self, row: Iterable[object]) -> None:
         self._writer.writerow(map(_cell, row))

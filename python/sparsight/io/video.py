@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain, dropwhile
+from math import ceil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,10 +18,10 @@ from av.video.reformatter import VideoReformatter
 
 from sparsight.base.arrays import Array
 from sparsight.base.errors import DamageError, InputError, require
+from sparsight.base.frame import USUAL_FPS
 from sparsight.base.pixels import as_pixels, require_frame_size
 from sparsight.io.source import FrameSource, Pending, Wanted
 
-_USUAL_FPS = 30
 _FEWEST_SKIPPED = 8  # Groups of pictures, for a seek.
 
 
@@ -91,8 +92,7 @@ class VideoFile(FrameSource):
             raise DamageError(f"{self.name} is damaged at frame {position}")
 
         def load() -> Array:
-            upright = np.rot90(_pixels_of(frame, grey, self._converters.converter), round(frame.rotation / 90))
-            return as_pixels(upright, self.name)
+            return upright_pixels(frame, grey, self._converters.converter, self.name)
 
         return Pending(position, self._path.name, time, load)
 
@@ -168,6 +168,10 @@ def _decode_groups(
     yield from stream.decode(None)
 
 
+def upright_pixels(frame: av.VideoFrame, grey: bool, converter: VideoReformatter, name: str) -> Array:
+    return as_pixels(np.rot90(_pixels_of(frame, grey, converter), round(frame.rotation / 90)), name)
+
+
 def _pixels_of(frame: av.VideoFrame, grey: bool, converter: VideoReformatter) -> Array:
     def converted(name: str) -> Array:
         return converter.reformat(frame, format=name, threads=1).to_ndarray()
@@ -192,10 +196,15 @@ def _pixels_of(frame: av.VideoFrame, grey: bool, converter: VideoReformatter) ->
 class VideoWriter:
     """An MP4 that players and browsers open."""
 
-    def __init__(self, path: Path, fps: float | None) -> None:
-        self._file = av.open(path.resolve(), "w", "mp4")
-        rate = Fraction(fps or _USUAL_FPS).limit_denominator(1001)
-        self._stream = self._file.add_stream("h264", rate, options={"crf": "20", "preset": "veryfast"})
+    def __init__(self, path: Path, fps: float | None, is_live: bool = False) -> None:
+        """A live one is written a second at a time, and so outlasts a kill."""
+        pieces = {"movflags": "frag_keyframe+empty_moov", "flush_packets": "1"}
+        self._file = av.open(path.resolve(), "w", "mp4", options=pieces if is_live else {})
+        rate = Fraction(fps or USUAL_FPS).limit_denominator(1001)
+        options = {"crf": "20", "preset": "veryfast"} | (
+            {"tune": "zerolatency", "g": str(ceil(rate))} if is_live else {}
+        )
+        self._stream = self._file.add_stream("h264", rate, options=options)
         self._started = False
 
     def write(self, rgb: Array) -> None:

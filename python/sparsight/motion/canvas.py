@@ -14,13 +14,17 @@ from sparsight.motion.shots import Shot
 _SAMPLES = 40
 _SHORTEST = 12  # Frames.
 # As shares of the frame's shorter side: how far the camera may move in a window, and away from it for samples.
-_WINDOW_TRAVEL, _SAMPLE_TRAVEL, _MOST_TRAVEL = 0.6, 0.3, 1.5
-_STILL_PIXELS = 0.5
+_WINDOW_TRAVEL, SAMPLE_TRAVEL, _MOST_TRAVEL = 0.6, 0.3, 1.5
+STILL_PIXELS = 0.5
 
 
 class Placement(NamedTuple):
     shot: Shot
     to_frame: Floats  # From the canvas.
+
+    @property
+    def is_unmoved(self) -> bool:
+        return np.array_equal(self.to_frame, np.eye(3))
 
 
 class Canvas(NamedTuple):
@@ -73,11 +77,11 @@ def _lay_out(shots: list[Shot], start: int, window: int, span: int) -> Canvas:
             )
             transform = step @ to_frame[index - direction]
             shift = largest_shift(transform, shape)
-            if shift > _SAMPLE_TRAVEL * min(shape) and not start - _SHORTEST // 2 <= index < end + _SHORTEST // 2:
+            if shift > SAMPLE_TRAVEL * min(shape) and not start - _SHORTEST // 2 <= index < end + _SHORTEST // 2:
                 break
             to_frame[index] = transform / transform[2, 2]
             shifts.append(shift)
-    is_still = max(shifts) < _STILL_PIXELS
+    is_still = max(shifts) < STILL_PIXELS
     if is_still:
         to_frame = dict.fromkeys(to_frame, np.eye(3))
     box = union_box((np.linalg.inv(to_frame[index]) for index in range(start, end)), shape)

@@ -1,14 +1,18 @@
 """Tells a cut from a camera that is lost for a while."""
 
 from collections import deque
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 
 from sparsight.base.stage import Stage
 from sparsight.motion.camera import PATIENCE
 from sparsight.motion.shots import Shot
 
 _HELD = 8  # Frames on each side that show the view to be well held.
+
+
+def ends_a_view(methods: Iterable[str]) -> bool:
+    """The first half of a cut, which is all that a live camera can wait for. `methods` are the latest poses'."""
+    return [each == "lost" for each in methods][-_HELD - PATIENCE :] == [False] * _HELD + [True] * PATIENCE
 
 
 class MarkCuts(Stage[Shot, Shot]):
@@ -29,7 +33,7 @@ class MarkCuts(Stage[Shot, Shot]):
         if len(self._waiting) == self.latency:
             shot = self._waiting.popleft()
             is_cut = list(self._lost) == [False] * _HELD + [True] * PATIENCE + [False] * _HELD
-            yield replace(shot, pose=replace(shot.pose, method="first")) if is_cut else shot
+            yield shot.as_first() if is_cut else shot
 
     def flush(self) -> Iterator[Shot]:
         return iter(self._waiting)

@@ -24,5 +24,10 @@ class WindowOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CanvasOptions(WindowOptions):
+class SpanOptions(Options):
     span: int = option(300, "The most frames that a background is drawn from.", least=FEWEST_FRAMES)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CanvasOptions(SpanOptions, WindowOptions):
+    pass

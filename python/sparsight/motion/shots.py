@@ -22,6 +22,14 @@ class Shot:
     pose: Pose
     blanks: list[Frame] = field(default_factory=list)  # The frame and its repeats, with pixels that take no room.
 
+    @classmethod
+    def of(cls, frame: Frame, pose: Pose) -> "Shot":
+        return cls(lambda: frame, pose, [frame])
+
+    def as_first(self) -> "Shot":
+        """Of a new view."""
+        return replace(self, pose=replace(self.pose, method="first"))
+
     @property
     def shape(self) -> tuple[int, ...]:
         return self.blanks[0].pixels.shape
@@ -50,7 +58,7 @@ class KeepShots(Stage[Placed, Shot]):
         if not (last and len(last[0].blanks) <= self._most_repeats and np.array_equal(pixels, last[1].pixels)):
             yield from self.flush()
             last = self._last = Shot(self._store.keep(frame, pixels.nbytes), item.pose), frame
-        last[0].blanks.append(replace(frame, pixels=np.broadcast_to(np.uint8(0), pixels.shape), missing=None))
+        last[0].blanks.append(frame.blank())
 
     def flush(self) -> Iterable[Shot]:
         return [self._last[0]] if self._last else ()

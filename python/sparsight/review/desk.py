@@ -11,10 +11,12 @@ from sparsight.base.errors import require
 from sparsight.counting.census import Census, GateCount
 from sparsight.counting.corrections import Edit, fingerprint, parse_edit, read_corrections, write_corrections
 from sparsight.counting.query import require_in_frame, require_names
-from sparsight.counting.roster import Roster
+from sparsight.counting.roster import Roster, obstacle_to
 from sparsight.counting.stored import SET_ASIDE, read_observations, read_query
 from sparsight.io.results import CORRECTIONS, RECORD, read_record
 from sparsight.review.aside import read_set_aside
+
+_PAST_LIVE_TRACKS = 10**9  # A live run goes on giving numbers.
 
 
 class Desk:
@@ -49,7 +51,11 @@ class Desk:
 
     def edit(self, given: Mapping[str, Any]) -> None:
         """A split's new number and the time are filled in."""
-        numbers = [0, *self.census.automatic.members, *(each.other for each in self.edits)]
+        numbers = [
+            _PAST_LIVE_TRACKS * ("live" in self.record),
+            *self.census.automatic.members,
+            *(each.other for each in self.edits),
+        ]
         known = {"other": max(numbers) + 1} if given.get("action") == "split" else {}
         edit, seen = (
             parse_edit({**given, **known, "made": datetime.now().astimezone().isoformat(" ", "seconds")}),
@@ -62,6 +68,8 @@ class Desk:
         elif edit.gate:
             edit = edit._replace(gate=self.at_gate(edit.gate.key).gate.sketch)
         require(not edit.direction or edit.frame in seen.numbers, f"there is no frame {edit.frame}")
+        if not edit.gate:
+            require(not (obstacle := obstacle_to(edit, self.roster.members, seen)), obstacle or "")
         self._take([*self.edits, edit])
 
     def undo(self) -> Edit:
@@ -81,12 +89,12 @@ class Desk:
     def _load(self) -> None:
         stamps, record = self._stamps(), read_record(self.result)
         seen = read_observations(self.result, record)
-        census, edits = Census(seen, read_query(self.result, record)), read_corrections(self.result, seen.rows)
+        census, edits = Census(seen, read_query(self.result, record)), read_corrections(self.result, record, seen.rows)
         self.record, self.census, self.counted, self._tracks = (
             record,
             census,
             census.count(edits),
-            fingerprint(seen.rows),
+            fingerprint(record, seen.rows),
         )
         self.edits = edits
         self.set_aside = read_set_aside(self.result / SET_ASIDE) if SET_ASIDE in record["files"] else []

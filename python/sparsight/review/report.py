@@ -113,7 +113,9 @@ class Report:
 
         figure = Figure((10, 2.6 * (1 + bool(answers.counts))), layout="constrained")
         axes = figure.subplots(1 + bool(answers.counts), sharex=True, squeeze=False)[:, 0]
-        in_view = binned(answers.rows["frame"][is_active(answers.rows)]) / np.maximum(binned(seen.numbers), 1)
+        # A long live run lists only some of its quiet frames.
+        frames_in_bin = np.maximum(binned(seen.numbers), np.diff(np.interp(edges, clock, seen.numbers)).astype(int))
+        in_view = binned(answers.rows["frame"][is_active(answers.rows)]) / np.maximum(frames_in_bin, 1)
         axes[0].stairs(in_view, edges, fill=True, color="#7a8ca3")
         axes[0].set(ylabel="In view, on average", xlim=edges[[0, -1]])
         lines = []

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from sparsight.base.frame import USUAL_FPS
 from sparsight.counting.census import GateCount
 from sparsight.counting.crossings import ADDED, Crossing
-from sparsight.counting.observations import USUAL_FPS, boxes_of
+from sparsight.counting.observations import boxes_of
 from sparsight.counting.roster import Roster
 from sparsight.review import aside
 from sparsight.review.aside import Aside

@@ -18,16 +18,16 @@ from sparsight.counting.events import Event
 from sparsight.counting.gates import Zone
 from sparsight.counting.observations import mot_rows
 from sparsight.counting.query import Query
-from sparsight.counting.stored import ALL_ROWS, AREAS, ROW_TABLES, read_observations, require_tracks, write_areas
+from sparsight.counting.stored import ALL_ROWS, AREAS, ROW_TABLES, read_observations, write_areas
 from sparsight.counting.tracks import Track
-from sparsight.io.frames import reopen_input
 from sparsight.io.images import encode_png, read_image
-from sparsight.io.results import ResultFolder, read_record
+from sparsight.io.results import ResultFolder
 from sparsight.io.source import FrameSource
 from sparsight.review.overlay import Overlay, Plates, plates_of
 from sparsight.review.report import Report
 from sparsight.review.scene import draw_gates, draw_tracks, legible, with_axes
 from sparsight.runs.outputs import Extras
+from sparsight.runs.reopening import brought_up_to_date, footage_of
 
 # The files that not every query writes.
 GATE_TABLES = "crossings.csv", "counts.csv", "dwell.csv"
@@ -46,7 +46,7 @@ def answer_run(
     record = record | {"query": query.record(), "title": extras.title, "files": folder.files()}
     rows = folder.current(ALL_ROWS if folder.holds(ALL_ROWS) else ROW_TABLES[record["job"]])
     seen = read_observations(rows.parent, record)
-    census, edits = Census(seen, query), read_corrections(folder.path, seen.rows)
+    census, edits = Census(seen, query), read_corrections(folder.path, record, seen.rows)
     answers = answers_of(census, edits)
     if (query.filters or query.clock) and not folder.holds(ALL_ROWS):
         folder.file(ALL_ROWS).write_bytes(rows.read_bytes())
@@ -62,9 +62,8 @@ def answer_run(
 
 
 def recount(result: Path, query: Query, extras: Extras) -> Answers:
-    record = read_record(result)
-    require_tracks(record, result)
-    footage = reopen_input(record) if extras.report or extras.clips or extras.video else None
+    record = brought_up_to_date(result)
+    footage = footage_of(result, record) if extras.report or extras.clips or extras.video else None
     if footage is None and (extras.clips or extras.video):
         raise InputError(f"clips and the overlay need the footage, which is no longer at {record['input']}")
     masks = {name: result / name for name in record["files"]} if record["job"] == "segment" else {}

@@ -13,6 +13,7 @@ import cv2
 
 from sparsight.base.errors import InputError, describe_error, require
 from sparsight.base.threads import resolve_threads
+from sparsight.io.frames import paths_of
 from sparsight.io.record import RunRecord
 from sparsight.io.results import RECORD, ResultFolder, read_record
 from sparsight.runs.orders import Order
@@ -43,6 +44,7 @@ def run_batch(
 ) -> list[BatchRow]:
     require(inputs and not isinstance(inputs, str), "inputs must be a list of at least one path")
     require(scheduler is None or workers is None, "workers would do nothing with a scheduler; leave it out")
+    paths_of(inputs)  # Refuses a live source, before its address is written anywhere.
     job, root, names = order.plan.job, output.absolute(), _folder_names([Path(each) for each in inputs])
     with ResultFolder(root, order.folder.overwrite or order.folder.resume) as folder:
         table = folder.table("batch.csv", BatchRow._fields)

@@ -9,7 +9,8 @@ from sparsight.base.stage import Batches, Stage, Workshop
 from sparsight.baselines.detectors import DETECTORS
 from sparsight.detection.background import SubtractLowRank, SubtractMedian
 from sparsight.detection.candidates import FindObjects
-from sparsight.detection.linking import LinkCandidates
+from sparsight.detection.linking import LinkAtOnce, LinkCandidates
+from sparsight.detection.live import LearnAndFind
 from sparsight.detection.options import PRESETS, DetectOptions
 from sparsight.detection.paper import DecomposeCrops
 from sparsight.detection.relative import CutAtShare
@@ -72,6 +73,20 @@ class CandidatesPlan(DetectPlan):
 
     def describe(self) -> str:
         return "find_candidates"
+
+
+class LiveDetectPlan(DetectPlan):
+    """From past frames alone."""
+
+    def stages(self, source: FrameSource, shop: Workshop) -> Stages:
+        require(not self.method and self.options.decision == "tracks", "only the default method runs on a live camera")
+        return [FollowCamera(self.options, shop), LearnAndFind(self.options), LinkAtOnce(self.options)]
+
+    def acting(self) -> set[str]:
+        return super().acting() - {"tensor", "memory"}
+
+    def describe(self) -> str:
+        return "detect on a live camera"
 
 
 class RequireSequence(Stage[Frame, Frame]):

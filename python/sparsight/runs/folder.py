@@ -8,7 +8,7 @@ from sparsight.base.errors import require
 from sparsight.base.frame import Frame
 from sparsight.counting.query import Query
 from sparsight.counting.stored import ALL_ROWS, ROW_TABLES
-from sparsight.io.frame_table import FrameTable
+from sparsight.io.frame_table import FRAME_HEADER, frame_cells
 from sparsight.io.images import encode_png
 from sparsight.io.results import ResultFolder
 from sparsight.io.source import FrameSource
@@ -39,7 +39,7 @@ class Recorder:
         require(source.can_reread or not extras.clips, "clips need footage that can be read again, not an iterator")
         self._folder, self._query, self._extras, self._source, self._own = folder, query, extras, source, own
         name = ALL_ROWS if own else rows_name(job, query)
-        self._tables = (folder.table(name, header), FrameTable(folder)) if header else None
+        self._tables = (folder.table(name, header), folder.table("frames.csv", FRAME_HEADER)) if header else None
         self._mosaic = Mosaic()
         self._region: Mask | None = None
 
@@ -52,7 +52,7 @@ class Recorder:
         for row in rows:
             self._tables[0].write(row)
         if not self._own or frame.index in self._own:
-            self._tables[1].write(frame, pose.method, pose.quality, pose.from_previous)
+            self._tables[1].write(frame_cells(frame, pose.method, pose.quality, pose.from_previous))
             self._mosaic.add(frame.pixels, pose.from_previous)
 
     def within(self, mask: Mask) -> Mask:

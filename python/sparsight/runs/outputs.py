@@ -41,3 +41,12 @@ class FolderOptions(Options):
     overwrite: bool = option(False, "Replace an earlier result in the folder.")
     resume: bool = option(False, "Go on with a run that was interrupted.")
     part: int = option(9000, "A long recording is taken in parts of about this many frames.", least=100)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WatchOutputs(Options):
+    fps: float | None = option(None, "The frame rate, in place of any timestamps.", unset="the source's own")
+    clips: bool = option(False, "Keep a video of each event, from three seconds before it.")
+    keep: float | None = option(None, "The most gigabytes in the folder. The oldest go.", most=10**6, unset="no limit")
+    overwrite: bool = option(False, "Replace an earlier result in the folder.")
+    resume: bool = option(False, "Go on with the live run in the folder, if there is one.")

@@ -9,23 +9,20 @@ from contextlib import suppress
 from logging import ERROR, getLogger
 from pathlib import Path
 
-import numpy as np
 from waitress.server import create_server
 
 from sparsight.base.errors import InputError, describe_error, require
 from sparsight.counting.answers import answers_of
 from sparsight.counting.corrections import digest
-from sparsight.io.frames import open_frames, reopen_input
-from sparsight.io.images import read_image
+from sparsight.io.frames import open_frames
 from sparsight.io.results import ResultFolder, read_record
 from sparsight.io.source import FrameSource
-from sparsight.io.stacks import ArrayFrames
-from sparsight.motion.geometry import warp
 from sparsight.review.desk import Desk
 from sparsight.review.footage import Footage
 from sparsight.review.server import make_app
 from sparsight.runs.answering import GATE_TABLES, write_pictures, write_tables
 from sparsight.runs.outputs import Extras
+from sparsight.runs.reopening import brought_up_to_date, footage_of, stand_in
 
 _PAUSE_S = 0.5  # After the last edit, before the tables are written.
 
@@ -86,8 +83,9 @@ def serve_review(
     result: Path, moved_to: Sequence[str], port: int, announce: Callable[[str, list[str]], object]
 ) -> None:
     """Until Ctrl-C or SIGTERM. `announce` gets the address and any warnings."""
+    brought_up_to_date(result)
     desk, token = Desk(result), secrets.token_urlsafe(24)
-    source = open_frames(list(moved_to), **desk.record["reading"]) if moved_to else reopen_input(desk.record)
+    source = open_frames(list(moved_to), **desk.record["reading"]) if moved_to else footage_of(result, desk.record)
     if source:
         shape = next(iter(source)).pixels.shape[:2]
         require(
@@ -98,7 +96,9 @@ def serve_review(
     scribe.catch_up()
     desk.on_change = scribe.note_change
     getLogger("waitress").setLevel(ERROR)
-    app = make_app(desk, Footage(source or _still_scene(desk), desk.record["job"] == "detect"), token, scribe.report)
+    app = make_app(
+        desk, Footage(source or stand_in(result, desk.record), desk.record["job"] == "detect"), token, scribe.report
+    )
     server = create_server(app, host="127.0.0.1", port=port, threads=6)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
@@ -106,9 +106,3 @@ def serve_review(
         server.run()
     server.close()
     scribe.catch_up()
-
-
-def _still_scene(desk: Desk) -> FrameSource:
-    seen = desk.census.seen
-    scene = warp(read_image(desk.result / "scene.png"), np.array(desk.record["to_scene"]), seen.shape)
-    return ArrayFrames(np.broadcast_to(scene, (seen.frames[-1].frame + 1, *scene.shape)), False)

@@ -17,7 +17,7 @@ from sparsight.segmentation.fitting import Fitter
 from sparsight.segmentation.live import LearnAndSeparate
 from sparsight.segmentation.masking import Separate
 from sparsight.segmentation.model import BackgroundModel
-from sparsight.segmentation.objects import TrackObjects
+from sparsight.segmentation.objects import TrackAtOnce, TrackObjects
 from sparsight.segmentation.options import PRESETS, SegmentOptions
 from sparsight.segmentation.paper import AlternatingFit, ByAlternation
 from sparsight.segmentation.robust import RobustFit
@@ -102,3 +102,17 @@ class LivePlan(SegmentPlan):
 
     def describe(self) -> str:
         return "BackgroundSubtractor"
+
+
+class LiveSegmentPlan(LivePlan):
+    """With tracks."""
+
+    def stages(self, source: FrameSource, shop: Workshop) -> Stages:
+        require(not self.method and self.options.fit == "robust", "only the default method runs on a live camera")
+        return [self.stage(), TrackAtOnce(self.options)]
+
+    def acting(self) -> set[str]:
+        return super().acting() | names_of(*TrackAtOnce.reads)
+
+    def describe(self) -> str:
+        return "segment on a live camera"

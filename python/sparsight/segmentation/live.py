@@ -22,6 +22,8 @@ from sparsight.segmentation.results import FrameSegmentation
 from sparsight.segmentation.separate import ByEvidence, Separation
 from sparsight.segmentation.views import AWAY
 
+USUAL_RATE = 0.005
+
 
 class LearnAndSeparate(Stage[Frame, FrameSegmentation]):
     """The background and the separation in one stage, as each mask says where the next background may learn."""
@@ -29,7 +31,7 @@ class LearnAndSeparate(Stage[Frame, FrameSegmentation]):
     name, reads = "separate", (EvidenceOptions, GhostOptions)
 
     def __init__(self, options: SegmentOptions, model: BackgroundModel | None) -> None:
-        self.rate = 0.0  # The share of the background that each frame renews.
+        self.rate = USUAL_RATE  # The share of the background that each frame renews.
         self._separator, self._options = ByEvidence(options), options
         self._learner = Learner(model, options, is_mature=True) if model else None
         self._poses, self._before = Poses(options.motion), np.zeros(0)

@@ -9,7 +9,7 @@ from sparsight.tracking.pairing import colour_distance, pair_off
 from sparsight.tracking.tracker import NO_TRACK
 
 HINDSIGHT = 75  # Steps.
-_LONGEST_ABSENCE = 150  # Frames.
+_LONGEST_ABSENCE, _GONE = 150, 15  # Frames.
 _MATURE = 8  # Sightings, after which a body that has gone nowhere may still be one that was lost.
 _OTHER_COLOURS = 20  # Levels.
 
@@ -56,6 +56,21 @@ class BodyTracker:
                 rows.append((NO_TRACK, Outline.of(shown)))
         self._released += 1
         return sorted(rows, key=lambda row: (row[0] == NO_TRACK, row[0]))
+
+    def present(self) -> tuple[list[tuple[int, int, Outline]], set[int]]:
+        """In place of `release`, for a live camera: rows with their ages in steps, and the tracks that may go on.
+
+        A track that is new also gives its past. One that has left at the edge is given up soon.
+        """
+        numbered, latest = self._numbered, self._history.latest
+        rows = [(0, number, outline) for number, outline in self.release() if number != NO_TRACK]
+        for body in self._known:
+            if body.is_at_edge and body.unseen > _GONE:
+                self._forget(body)
+            elif body.track and (number := body.track.number) > numbered:
+                past = self._history.together(body, body).items()
+                rows += [(latest - at, number, row.whole) for at, (row, _) in past if at < latest]
+        return rows, {body.track.number for body in self._known if body.track and body.track.number}
 
     def _confirm(self, seen: list[Body]) -> None:
         unknown = [body for body in seen if not body.track and (body.sightings == _MATURE or body.goes_somewhere())]

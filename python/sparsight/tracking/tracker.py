@@ -48,10 +48,18 @@ class Tracker(Stage[Sighting[Payload], tuple[Payload, Array]]):
         self._waiting: deque[Payload] = deque()
 
     def push(self, item: Sighting[Payload]) -> Iterator[tuple[Payload, Array]]:
-        self._core.push(item.tick, item.candidates, item.from_previous.ravel().tolist(), item.slack, item.is_cut)
+        self._advance(item)
         self._waiting.append(item.payload)
         if self._core.is_due():
             yield self._waiting.popleft(), self._core.release(self._judge)
+
+    def at_once(self, item: Sighting[Payload]) -> Array:
+        """In place of `push`, for a live camera."""
+        self._advance(item)
+        return self._core.present(self._judge)
+
+    def _advance(self, item: Sighting[Payload]) -> None:
+        self._core.push(item.tick, item.candidates, item.from_previous.ravel().tolist(), item.slack, item.is_cut)
 
     def flush(self) -> Iterator[tuple[Payload, Array]]:
         while self._waiting:
