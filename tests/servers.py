@@ -50,7 +50,7 @@ class Server:
 
 def rtsp_server(folder, port, password):
     """Anyone may publish, and "guard" may read."""
-    settings = dict.fromkeys(("rtmp", "hls", "webrtc", "srt", "moq"), False) | {
+    settings = dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False) | {
         "rtspAddress": f"127.0.0.1:{port}",
         "rtspTransports": ["tcp"],
         "authInternalUsers": [

@@ -2,11 +2,14 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
+import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
@@ -99,7 +102,8 @@ def test_a_pipe_is_answered_before_it_ends_and_never_skipped(cli, tmp_path):
         assert (run.until(None), run.process.wait()) == ("", 0)
     assert start["frame"] <= 35
     for event in run.of_kind("start", "update", "crossing", "end"):
-        assert (event["x"], event["y"]) == pytest.approx(TARGETS[event["track"] - 1].position(event["frame"]), abs=1)
+        target = replace(TARGETS[event["track"] - 1], last=None)
+        assert (event["x"], event["y"]) == pytest.approx(target.position(event["frame"]), abs=1)
         assert event["time_s"] == pytest.approx(event["frame"] / 25)
     assert [len(run.of_kind(kind)) for kind in ("start", "crossing", "end")] == [5, 5, 5]
     assert run.events[-2] == {
@@ -248,13 +252,11 @@ def test_a_playlist_cannot_open_the_network(cli, tmp_path, monkeypatch, command)
         playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nhttp://127.0.0.1:{trap.getsockname()[1]}/a.ts\n#EXT-X-ENDLIST\n"
         if "pipe" in command:
             os.mkfifo("list.m3u8")
-        else:
-            (tmp_path / "list.m3u8").write_text(playlist)
-        if "pipe" in command:
             with watching("detect", "list.m3u8") as run:
                 (tmp_path / "list.m3u8").write_text(playlist)
                 assert "cannot be read" in run.until(None)
         else:
+            (tmp_path / "list.m3u8").write_text(playlist)
             assert "cannot be read" in cli(*command, "list.m3u8", fails=True)
         trap.setblocking(False)
         with pytest.raises(BlockingIOError):
@@ -282,3 +284,34 @@ def test_the_other_commands_point_to_watch(cli, tmp_path):
 )
 def test_secrets_are_cut_from_an_address(url, shown):
     assert without_secrets(url) == shown
+
+
+def test_a_journal_of_format_1_still_opens(tmp_path):
+    result = shutil.copytree(Path(__file__).with_name("stored") / "journal-1", tmp_path / "out")
+    [crossing] = sparsight.count(result, lines=["64,0,64,95"], report=True).crossings
+    assert (crossing.track, crossing.frame, crossing.direction) == (1, 46, "right")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("job", ["detect", "segment"])
+def test_memory_is_flat_over_a_million_frames(job, tmp_path):
+    movers = (
+        {"targets": [PointTarget((2, 12), (1, 0), 20)]}
+        if job == "detect"
+        else {"objects": [SolidObject((-5, 12), (1, 0), 20, size=(8, 6))]}
+    )
+    loop = b"".join(y4m(Scene(100, (24, 48), texture=8, **movers))[1:])
+    command = [sys.executable, "-m", "sparsight", "watch", job, "-", "-o", tmp_path / "out", "--line", "24,0,24,23"]
+    with (
+        (tmp_path / "events").open("wb") as events,
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=events) as run,
+    ):
+        run.stdin.write(b"YUV4MPEG2 W48 H24 F30:1 Cmono\n")
+        pages = []
+        for _ in range(10_000):
+            run.stdin.write(loop)
+            pages.append(int(Path(f"/proc/{run.pid}/statm").read_text().split()[1]))
+    last = json.loads((tmp_path / "events").read_bytes().splitlines()[-1])
+    assert last["frames"] == 1_000_000
+    assert last["counts"]["line 1 right"] > 9900
+    assert max(pages) < 1.05 * max(pages[:500])

@@ -8,7 +8,8 @@ namespace sparsight {
 namespace {
 
 constexpr Index kJudgeEvery = 32;  // Steps.
-constexpr Index kYoungSteps = 24;  // Until then, a live track is judged at every step.
+constexpr Index kYoungSteps = 24;
+constexpr double kNearlyPassing = 0.3, kPlain = 10;  // A confidence, and a score.
 // What is seen this long without a gap, and within a pixel or within this share of one strength, is steady.
 constexpr Index kSteadySteps = 20;
 constexpr double kSteadyShare = 0.12, kTravellerLengths = 8;
@@ -150,7 +151,10 @@ std::vector<TrackPoint> Tracker::present(const Judge& judge) {
   for (const auto& [key, expected] : linker_.live_tracks()) {
     Track& track = *live_.at(key);
     const bool is_new = track.number == 0;
-    rejudge(track, judge, latest(), std::min(1 + Index(track.past.size()) / kYoungSteps, kJudgeEvery / 4));
+    // One that is plain or has come near to passing is asked at every step, so that no alert waits.
+    const bool is_young = Index(track.past.size()) < kYoungSteps;
+    const bool is_near = track.verdict.confidence > kNearlyPassing || (is_young && track.past.back().candidate.score > kPlain);
+    rejudge(track, judge, latest(), is_new && is_near ? 1 + Index(track.past.size()) / kYoungSteps : kJudgeEvery / (is_young ? 8 : 2));
     if (track.number == 0) continue;
     const auto add = [&](Point at, Index index, const Candidate& candidate, Index age, Index unseen) {
       points.push_back(

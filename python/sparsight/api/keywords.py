@@ -26,7 +26,6 @@ class LinkKeywords(TypedDict, total=False):
 class _SpotKeywords(TypedDict, total=False):
     polarity: str
     motion: str
-    sift_every: int
     span: int
     fixed_pattern: bool
     stripes: bool
@@ -40,6 +39,7 @@ class LiveDetectKeywords(_SpotKeywords, LinkKeywords):
 
 
 class CandidateKeywords(RunKeywords, _SpotKeywords, total=False):
+    sift_every: int
     window: int
     band: int
     tensor: bool

@@ -1,5 +1,6 @@
 """Each frame's candidates at once, against a background and a noise that past frames have given."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -19,8 +20,10 @@ from sparsight.motion.past import PastShots
 from sparsight.motion.shots import Shot
 
 _FIRST_FIT = 4  # Frames.
-# In frames: how long a fit may take beside the stream, and how long one serves a camera at rest.
-_LONGEST_WAIT, _LONGEST_USE = 12, 50
+_SHORTEST_USE, _LONGEST_USE = 12, 50  # Frames that a fit serves: a camera that moves, and one at rest.
+# The pixels that one core fits in a frame's time, with room to spare, for those two cameras.
+_FITTED_A_FRAME = 240_000, 600_000
+_OVERHEAD, _LONGEST_WAIT = 6, 60  # Samples' worth of work in any fit, and frames.
 
 
 class _Model(NamedTuple):
@@ -62,7 +65,7 @@ class LearnAndFind(Stage[Placed, Spotted]):
         return [self._finder.in_one(now, scales)]
 
     def _start_afresh(self) -> None:
-        self._past, self._next_fit = PastShots(self._span), _FIRST_FIT
+        self._past, self._fitted, self._next_fit = PastShots(self._span), 0, _FIRST_FIT
         self._model: _Model | None = None
         self._coming: tuple[int, Callable[[], _Model]] | None = None
 
@@ -70,7 +73,7 @@ class LearnAndFind(Stage[Placed, Spotted]):
         age = self._past.age
         if self._coming and age >= self._coming[0]:
             self._model, self._coming = self._coming[1](), None
-        has_moved = self._model and self._past.has_left(self._model.to_ground)
+        has_moved = self._model and age >= self._fitted + _SHORTEST_USE and self._past.has_left(self._model.to_ground)
         if not self._coming and (age >= self._next_fit or has_moved):
             canvas, to_ground = self._past.canvas()
 
@@ -79,5 +82,6 @@ class LearnAndFind(Stage[Placed, Spotted]):
                 scales = [each._replace(responses=np.zeros(0)) for each in self._finder.measure(past)]
                 return _Model(past._replace(values=np.zeros(0), seen=np.zeros(0)), scales, to_ground)
 
-            self._coming = age + min(1 + age // 4, _LONGEST_WAIT), self._pool.submit(fit).result
-            self._next_fit = age + min(age // 3, _LONGEST_USE)
+            wait = (_OVERHEAD + len(canvas.samples)) * math.prod(canvas.shape) / _FITTED_A_FRAME[canvas.is_still]
+            self._coming = age + min(math.ceil(wait), _LONGEST_WAIT), self._pool.submit(fit).result
+            self._fitted, self._next_fit = age, age + min(age // 2, _LONGEST_USE)

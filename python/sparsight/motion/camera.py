@@ -1,6 +1,7 @@
 """Follows the camera through a stream of frames, each matched to a key frame."""
 
 from collections.abc import Iterable, Iterator
+from importlib import import_module
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from sparsight.base.stage import ParallelStage, Workshop
 from sparsight.motion.drawn import without_bars
 from sparsight.motion.estimator import Method, Pose, estimate
 from sparsight.motion.geometry import largest_shift
-from sparsight.motion.options import CameraOptions
+from sparsight.motion.options import CameraOptions, MotionOptions
 from sparsight.motion.pyramid import Fit, Pyramid
 
 LEAST_QUALITY = 0.4  # Unrelated frames reach about 0.2.
@@ -38,7 +39,8 @@ class FollowCamera(ParallelStage[Frame, tuple[Frame, Pyramid], Placed]):
     not fit tries the other ways in turn, with phase correlation last.
     """
 
-    name, reads = "register", (CameraOptions,)
+    name = "register"
+    reads: tuple[type, ...] = (CameraOptions,)
 
     def __init__(self, options: CameraOptions, shop: Workshop) -> None:
         super().__init__(shop.workers)
@@ -113,6 +115,21 @@ class FollowCamera(ParallelStage[Frame, tuple[Frame, Pyramid], Placed]):
 
     def _methods(self) -> list[Method]:
         first: list[Method] = ["sift", "tracked"] if self._count % self._options.sift_every == 0 else ["tracked"]
-        # Footage with nothing to hold would otherwise pay for a search in every frame.
-        searches = self._lost < 2 * PATIENCE or self._count % (2 * PATIENCE) == 0
-        return list(dict.fromkeys([*first, "sift", "phase"])) if searches else first
+        return list(dict.fromkeys([*first, "sift", "phase"])) if self._may_search() else first
+
+    def _may_search(self) -> bool:
+        """Footage with nothing to hold would otherwise pay for a search in every frame."""
+        return self._lost < 2 * PATIENCE or self._count % (2 * PATIENCE) == 0
+
+
+class FollowCameraAtOnce(FollowCamera):
+    """Without SIFT, which takes the time of many frames."""
+
+    reads = (MotionOptions,)
+
+    def __init__(self, options: CameraOptions, shop: Workshop) -> None:
+        super().__init__(options, shop)
+        import_module("pyfftw")  # Now, rather than in the frame that first needs it.
+
+    def _methods(self) -> list[Method]:
+        return ["tracked", "phase"] if self._may_search() else ["tracked"]

@@ -9,12 +9,16 @@ MOTIONS = ("translation", "affine", "homography")
 
 
 @dataclass(frozen=True, kw_only=True)
-class CameraOptions(Options):
+class MotionOptions(Options):
     motion: str = option(
         "auto",
         "How the camera moves. Auto takes a homography where it clearly fits better.",
         choices=("auto", *MOTIONS),
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CameraOptions(MotionOptions):
     sift_every: int = option(200, "Every Nth frame is matched by SIFT.", least=1)
 
 

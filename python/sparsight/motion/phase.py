@@ -11,11 +11,11 @@ def phase_correlate(reference: Floats, image: Floats) -> Floats:
     from pyfftw.interfaces import numpy_fft  # Slow to import, and most runs never get here.
 
     window = np.outer(*(np.hanning(size) for size in image.shape)).astype(np.float32)
-    first, second = numpy_fft.rfft2(np.stack([(each - each.mean()) * window for each in (reference, image)]))
+    first, second = numpy_fft.rfft2(np.stack([(each - each.mean()) * window for each in (reference, image)]), threads=1)
     cross = second * first.conj()
     magnitude = np.abs(cross)
     # Only frequencies above the noise are whitened; in a smooth scene the others would drown the peak.
-    surface = numpy_fft.irfft2(cross / (magnitude + 10 * np.median(magnitude) + 1e-30), image.shape)
+    surface = numpy_fft.irfft2(cross / (magnitude + 10 * np.median(magnitude) + 1e-30), image.shape, threads=1)
     peak, size = np.array(np.unravel_index(surface.argmax(), image.shape)), np.array(image.shape)
     dy, dx = (peak + size // 2) % size - size // 2
     return translation(dx, dy)

@@ -16,7 +16,7 @@ from sparsight.detection.paper import DecomposeCrops
 from sparsight.detection.relative import CutAtShare
 from sparsight.detection.results import IMAGES
 from sparsight.io.source import FrameSource
-from sparsight.motion.camera import FollowCamera
+from sparsight.motion.camera import FollowCamera, FollowCameraAtOnce
 from sparsight.motion.canvas import CutCanvases
 from sparsight.motion.cuts import MarkCuts
 from sparsight.motion.options import FEWEST_FRAMES
@@ -80,7 +80,7 @@ class LiveDetectPlan(DetectPlan):
 
     def stages(self, source: FrameSource, shop: Workshop) -> Stages:
         require(not self.method and self.options.decision == "tracks", "only the default method runs on a live camera")
-        return [FollowCamera(self.options, shop), LearnAndFind(self.options), LinkAtOnce(self.options)]
+        return [FollowCameraAtOnce(self.options, shop), LearnAndFind(self.options), LinkAtOnce(self.options)]
 
     def acting(self) -> set[str]:
         return super().acting() - {"tensor", "memory"}
