@@ -177,3 +177,19 @@ def test_results_depend_on_neither_threads_nor_layout(shape):
 def test_bad_input_is_named(x, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         sparsight.tensor_rpca(x, **options)
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.65])
+@pytest.mark.parametrize("slices", [1, 4])
+def test_the_default_fills_in_most_of_a_tensor(share, slices):
+    random = np.random.default_rng(0)
+    low, gone = low_rank_tensor(random, (120, 80, slices), 3), random.random((120, 80, slices)) < share
+    result = sparsight.tensor_rpca(np.where(gone, np.nan, low), missing=gone)
+    assert (result.converged, relative_error(result.low_rank, low) < 0.02) == (True, True)
+
+
+def test_missing_must_hold_truth_values():
+    x = np.where(np.eye(9), np.nan, 1)
+    for missing in (np.ma.masked_invalid(x), x):
+        with pytest.raises(sparsight.InputError, match="truth values"):
+            sparsight.matrix_rpca(x, missing=missing)

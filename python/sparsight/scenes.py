@@ -5,13 +5,13 @@ Things are placed on the ground, whose coordinates are those of a camera at rest
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TypeVar
 
 import cv2
 import numpy as np
 
 from sparsight.base.arrays import Array, Floats, Mask
+from sparsight.base.lazy import lazy
 from sparsight.motion.geometry import transform_points, translation, warp
 
 Point = tuple[float, float]
@@ -123,12 +123,12 @@ class Scene:
             mask[region] |= cover > 0.5
         return mask
 
-    @cached_property
+    @lazy
     def stuck(self) -> Array:
         """The (x, y) of the stuck pixels, which are fixed on the sensor."""
         return self._random(3, 0).integers(0, self.shape[::-1], (self.stuck_pixels, 2))
 
-    @cached_property
+    @lazy
     def _ground(self) -> Floats:
         size = 256 * (3 * max(self.shape) // 256 + 1)
         frequency = np.hypot(np.fft.fftfreq(size)[:, None], np.fft.rfftfreq(size))

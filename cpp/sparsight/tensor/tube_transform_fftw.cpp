@@ -3,6 +3,9 @@
 // FFTW vectorises batches of short complex transforms but not of real ones. So two neighbouring real tubes a and b go
 // through it as the one complex tube a + ib, and the symmetry of a real tube's spectrum parts them again.
 #include <fftw3.h>
+#ifndef _WIN32
+#include <pthread.h>
+#endif
 
 #include <complex>
 #include <mutex>
@@ -34,6 +37,12 @@ struct Fftw<double> {
 
 // Only the execution of a plan is thread-safe in FFTW.
 std::mutex planner_mutex;
+
+#ifndef _WIN32
+// A child has none of the other threads, so one of them must not hold the lock at a fork.
+[[maybe_unused]] const int fork_guard =
+    pthread_atfork([] { planner_mutex.lock(); }, [] { planner_mutex.unlock(); }, [] { planner_mutex.unlock(); });
+#endif
 
 }  // namespace
 

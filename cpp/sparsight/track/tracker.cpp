@@ -153,8 +153,10 @@ std::vector<TrackPoint> Tracker::present(const Judge& judge) {
     const bool is_new = track.number == 0;
     // One that is plain or has come near to passing is asked at every step, so that no alert waits.
     const bool is_young = Index(track.past.size()) < kYoungSteps;
-    const bool is_near = track.verdict.confidence > kNearlyPassing || (is_young && track.past.back().candidate.score > kPlain);
-    rejudge(track, judge, latest(), is_new && is_near ? 1 + Index(track.past.size()) / kYoungSteps : kJudgeEvery / (is_young ? 8 : 2));
+    const bool is_near =
+        track.verdict.confidence > kNearlyPassing || (is_young && track.past.back().candidate.score > kPlain);
+    rejudge(track, judge, latest(),
+            is_new && is_near ? 1 + Index(track.past.size()) / kYoungSteps : kJudgeEvery / (is_young ? 8 : 2));
     if (track.number == 0) continue;
     const auto add = [&](Point at, Index index, const Candidate& candidate, Index age, Index unseen) {
       points.push_back(

@@ -16,6 +16,7 @@ class Sign:
     __members__: ClassVar[dict[str, Sign]]
 
 class RpcaOptions:
+    rho: float
     @staticmethod
     def paper() -> RpcaOptions: ...
 

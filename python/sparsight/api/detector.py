@@ -7,12 +7,14 @@ from numpy.typing import ArrayLike
 
 from sparsight.api.keywords import LiveDetectKeywords
 from sparsight.api.signatures import takes
+from sparsight.base.arrays import Array
 from sparsight.base.errors import require
 from sparsight.base.frame import Frame
 from sparsight.base.pixels import as_pixels, to_grey
 from sparsight.detection.options import DetectOptions
 from sparsight.detection.results import Detection
 from sparsight.io.gaps import fill_gaps
+from sparsight.io.palettes import Palette, find_palette
 from sparsight.runs.detection import LiveDetectPlan
 from sparsight.runs.live import LiveRun
 
@@ -35,6 +37,7 @@ class LiveDetector:
     @takes(LiveDetectKeywords, DetectOptions)
     def __init__(self, options: DetectOptions | None = None, **keywords: Unpack[LiveDetectKeywords]) -> None:
         self._run, self._count = LiveRun(LiveDetectPlan.resolve(options, keywords)), 0
+        self._palette: Palette | None = None
 
     def apply(self, image: ArrayLike, time_s: float | None = None) -> list[Detection]:
         """Takes the next frame.
@@ -48,7 +51,11 @@ class LiveDetector:
         """
         require(image is not None, "the frame is None; has the video ended?")
         # A copy, as a capture loop writes the next frame into the same array.
-        pixels = to_grey(as_pixels(np.asarray(image), "the frame", bgr=True)).copy()
+        pixels = self._in_grey(as_pixels(np.asarray(image), "the frame", bgr=True)).copy()
         present = self._run.push(Frame(self._count, "", time_s, *fill_gaps(pixels)))
         self._count += 1
         return present.rows
+
+    def _in_grey(self, pixels: Array) -> Array:
+        self._palette = self._palette if self._count else find_palette(pixels)
+        return self._palette.undo(pixels) if self._palette else to_grey(pixels)

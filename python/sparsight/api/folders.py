@@ -1,5 +1,6 @@
 """The public functions that serve both jobs: counting again, and batches."""
 
+import glob
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -70,5 +71,7 @@ def batch(
     foreign = given.keys() - names_of(*DETECT_FOLDER if job == "detect" else SEGMENT_FOLDER)
     require(not foreign and not (model and job == "detect"), f"{job} takes no {', '.join(foreign) or 'model'}")
     own: Any = options
+    if os.name == "nt":  # Its shell leaves a glob as it is, where others make a recording of each file.
+        inputs = [each for given in inputs for each in sorted(glob.glob(os.fspath(given))) or [os.fspath(given)]]  # noqa: PTH207
     order = DetectOrder.resolve(own, given) if job == "detect" else SegmentOrder.resolve(own, given, model)
     return run_batch(order, inputs, Path(output), scheduler, workers, progress)

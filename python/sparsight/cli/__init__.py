@@ -29,6 +29,6 @@ def main() -> None:
     from sparsight.cli.commands import app
 
     try:
-        app(prog_name="sparsight")
+        app(prog_name="sparsight", windows_expand_args=False)  # Globs are ours to put in order.
     except (InputError, ImportError, OSError, MemoryError) as error:
         sys.exit(f"sparsight: {describe_error(error)}")

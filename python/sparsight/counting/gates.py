@@ -3,7 +3,6 @@
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ import cv2
 import numpy as np
 
 from sparsight.base.arrays import Array, Floats, Mask
+from sparsight.base.lazy import lazy
 from sparsight.counting.query import Query, area_mask, corners_of, is_image, line_ends, named, require_names
 
 DIRECTIONS = ("left", "right"), ("up", "down"), ("out", "in")  # Towards the negative side, and towards the positive.
@@ -113,7 +113,7 @@ class Zone(Gate):
         super().__init__(sketch)
         self.mask = mask
 
-    @cached_property
+    @lazy
     def _distances(self) -> Floats:
         inside, outside = (
             cv2.distanceTransform(each.view(np.uint8), cv2.DIST_L2, 5) for each in (self.mask, ~self.mask)

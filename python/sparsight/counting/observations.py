@@ -1,22 +1,23 @@
 """What either job saw, as columns: all that is needed to answer a question without the footage."""
 
-import csv
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sparsight.base.arrays import Array, Floats, Mask
-from sparsight.base.errors import InputError
+from sparsight.base.errors import require
 from sparsight.base.frame import USUAL_FPS
+from sparsight.base.lazy import lazy
 from sparsight.io.frame_table import FrameRow
+from sparsight.io.tables import Table
 from sparsight.motion.geometry import rigid_part
 from sparsight.tracking.tracker import NO_TRACK
 
 _COLUMNS = "frame", "track", "x", "y", "area", "score", "bridged", "left", "top", "width", "height", "confidence"
+_REQUIRED = 5
 _ROW = np.dtype([(name, np.int64 if name in ("frame", "track") else np.float64) for name in _COLUMNS])
 
 
@@ -25,16 +26,16 @@ class Observations:
     rows: Array  # Structured, in order of frame. A column that the job does not have is NaN.
     frames: Sequence[FrameRow]  # Every frame, in order.
 
-    @cached_property
+    @lazy
     def numbers(self) -> Array:
         return np.array([row.frame for row in self.frames])
 
-    @cached_property
+    @lazy
     def times(self) -> Floats:
         """NaN where they are not known."""
         return np.array([row.time_s for row in self.frames], float)
 
-    @cached_property
+    @lazy
     def has_times(self) -> bool:
         return not np.isnan(self.times).any()
 
@@ -42,7 +43,7 @@ class Observations:
     def shape(self) -> tuple[int, int]:
         return self.frames[0].height, self.frames[0].width
 
-    @cached_property
+    @lazy
     def _row_frames(self) -> Array:
         return np.ascontiguousarray(self.rows["frame"])
 
@@ -52,15 +53,15 @@ class Observations:
     def time_of(self, frame: int) -> float | None:
         return self.frames[int(np.searchsorted(self.numbers, frame))].time_s
 
-    @cached_property
+    @lazy
     def seconds(self) -> Floats:
         return self.times if self.has_times else self.numbers / USUAL_FPS
 
-    @cached_property
+    @lazy
     def places(self) -> Floats:
         return np.column_stack([self.rows["x"], self.rows["y"]])
 
-    @cached_property
+    @lazy
     def to_ground(self) -> Floats:
         """By frame, the turn and shift to the first frame's coordinates."""
         chain: list[Floats] = [np.eye(3)]
@@ -84,18 +85,21 @@ def rows_from(records: Iterable[Any]) -> Array:
     return np.array([tuple(getattr(record, name, None) for name in _COLUMNS) for record in records], _ROW)
 
 
-def read_rows(path: Path) -> Array:
-    """From detections.csv or objects.csv."""
-    with path.open(encoding="utf-8", newline="") as file:
-        reader = csv.reader(file)
-        header = next(reader, [])
-        places = [header.index(name) if name in header else None for name in _COLUMNS]
-        try:
-            return np.fromiter(
-                (tuple(np.nan if at is None else float(row[at] or "nan") for at in places) for row in reader), _ROW
-            )
-        except (ValueError, IndexError):
-            raise InputError(f"{path} has been changed since Sparsight wrote it; run the job again") from None
+def row_table(path: Path) -> Table:
+    """detections.csv or objects.csv."""
+    return Table(path, _COLUMNS[:_REQUIRED])
+
+
+def read_rows(path: Path, *, as_listed: bool = False) -> Array:
+    """In order of frame, however the table was sorted."""
+    columns = row_table(path).columns(_COLUMNS[_REQUIRED:])
+    is_valid = (columns["frame"] % 1 == 0) & (columns["track"] % 1 == 0) & (columns["area"] >= 0)
+    require(is_valid.all(), f"{path} must have whole numbers as frames and tracks, and no negative area")
+    order = slice(None) if as_listed else np.argsort(columns["frame"], kind="stable")
+    rows = np.empty(len(is_valid), _ROW)
+    for name in _COLUMNS:
+        rows[name] = columns.pop(name)[order]
+    return rows
 
 
 def between(frames: Array, first: int, last: int) -> slice:

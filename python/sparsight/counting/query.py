@@ -129,6 +129,9 @@ class Query(Options):
         def plain(value: Any) -> Any:
             if isinstance(value, np.ndarray | np.generic):
                 return "a mask" if value.dtype == bool else value.tolist()
+            if isinstance(value, Named):
+                is_bare, shape = value.name is None, plain(value.shape)
+                return shape if is_bare else f"{value.name}={','.join(map(str, np.ravel(shape)))}"
             if isinstance(value, Mapping):
                 return {name: plain(each) for name, each in value.items()}
             if isinstance(value, list | tuple):

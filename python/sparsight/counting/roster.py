@@ -1,11 +1,11 @@
 """The tracks that pass a query's regions and limits, as a review has joined and split them."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 
 import numpy as np
 
 from sparsight.base.arrays import Array, Mask
+from sparsight.base.lazy import lazy
 from sparsight.counting.corrections import Edit
 from sparsight.counting.gates import Paths, values_at
 from sparsight.counting.observations import Observations, by_track
@@ -68,26 +68,26 @@ class Roster:
         duration = track.last_frame - track.first_frame if track.duration_s is None else track.duration_s
         return broken_limit(self._limits, track.area, track.speed, duration)
 
-    @cached_property
+    @lazy
     def order(self) -> Array:
         """The positions of the tracks' rows, one track after another."""
         return np.concatenate([np.zeros(0, int), *(self.members[number] for number in self.tracks)])
 
-    @cached_property
+    @lazy
     def paths(self) -> Paths:
         lengths = np.array([len(self.members[number]) for number in self.tracks], int)
         is_first, sizes = np.zeros(lengths.sum(), bool), np.sqrt([each.area for each in self.tracks.values()])
         is_first[lengths.cumsum() - lengths] = True
         return Paths(self.seen.places.take(self.order, axis=0), is_first, sizes.repeat(lengths))
 
-    @cached_property
+    @lazy
     def numbers(self) -> Array:
         """For each row, its track if that passes."""
         numbers = np.full(len(self.seen.rows), NO_TRACK)
         numbers[self.order] = np.array(list(self.tracks), int)[self.paths.is_first.cumsum() - 1]
         return numbers
 
-    @cached_property
+    @lazy
     def kept(self) -> Mask:
         """Of the limits, a row in no track can meet only that of the area."""
         rows, (low, high) = self.seen.rows, self._limits.get("area", (0, np.inf))

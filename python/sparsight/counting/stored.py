@@ -27,7 +27,10 @@ def read_observations(result: Path, record: Mapping[str, Any]) -> Observations:
     """With the rows that the filters leave out."""
     require_tracks(record, result)
     name = ALL_ROWS if ALL_ROWS in record["files"] else ROW_TABLES[record["job"]]
-    return Observations(read_rows(result / name), read_frame_table(result))
+    seen = Observations(read_rows(result / name), read_frame_table(result))
+    strays = np.setdiff1d(seen.rows["frame"], seen.numbers)
+    require(not len(strays), f"{result / name} has a row in frame {strays[:1].sum()}, which frames.csv does not list")
+    return seen
 
 
 def write_areas(folder: ResultFolder, query: Query, shape: tuple[int, ...]) -> None:

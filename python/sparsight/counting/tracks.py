@@ -51,7 +51,7 @@ class Track(NamedTuple):
 
 
 def describe(number: int, rows: Array, seen: Observations, scale: float | None) -> Track:
-    first, last, scores = int(rows["frame"][0]), int(rows["frame"][-1]), rows["score"][rows["bridged"] == 0]
+    first, last, scores = int(rows["frame"][0]), int(rows["frame"][-1]), rows["score"][rows["bridged"] != 1]
     start, end, length = seen.time_of(first), seen.time_of(last), path_length(seen.on_ground(rows))
     duration, confidence = None if start is None or end is None else end - start, float(rows["confidence"].max())
     score = float(scores.mean()) if len(scores) else nan

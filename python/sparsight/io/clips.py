@@ -8,9 +8,10 @@ from pathlib import Path
 from sparsight.base.arrays import Array
 from sparsight.base.errors import DamageError
 from sparsight.base.frame import USUAL_FPS, Frame
+from sparsight.io.encoding import VideoWriter
 from sparsight.io.journal import LIVE_CLIPS, clips_of
 from sparsight.io.source import FrameSource, Pending, Wanted
-from sparsight.io.video import VideoFile, VideoWriter
+from sparsight.io.video import VideoFile
 
 _BEFORE_S, _AFTER_S, _LONGEST_S = 3, 2, 60
 

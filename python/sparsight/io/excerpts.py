@@ -3,13 +3,15 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
+from contextlib import suppress
 from itertools import takewhile
 from typing import NamedTuple
 
-import numpy as np
+import cv2
 
+from sparsight.base.arrays import Array
 from sparsight.base.errors import DamageError, InputError, require
+from sparsight.base.lazy import lazy
 from sparsight.io.source import FrameSource, Pending, Wanted
 
 
@@ -20,6 +22,7 @@ class Joined(FrameSource):
         super().__init__(f"{parts[0].name} and {len(parts) - 1} more")
         self._parts, self.fps = parts, parts[0].fps
         self.count = sum(part.count or 0 for part in parts) if all(part.count for part in parts) else None
+        self.has_quicker_grey = all(part.has_quicker_grey for part in parts)
         self.warnings = [warning for part in parts for warning in part.warnings]
         for part in parts:
             part.warnings = self.warnings
@@ -41,6 +44,8 @@ class Joined(FrameSource):
 
         for part in self._parts:
             first_position, first_time = next_position, next_time
+            if part.start_s and (origin := self._parts[0].start_s):  # As with one file for each frame.
+                first_time = max(first_time, part.start_s - origin)
             for each in part.pending_among(lambda *at: wanted(*place(*at)), grey) if wanted else part.pending(grey):
                 time = None if each.time_s is None else first_time + each.time_s
                 yield each._replace(position=first_position + each.position, time_s=time)
@@ -88,6 +93,7 @@ class Excerpt(FrameSource):
         require(fps is None or 0 < fps < 1e6, f"fps must be positive, not {fps}")
         self.whole, self._rate, self._start, self._end, self._wanted = whole, fps, start, end, wanted
         self.fps, self.can_reread, self.warnings = fps or whole.fps, whole.can_reread, whole.warnings
+        self.has_quicker_grey, self.may_change_size = whole.has_quicker_grey, whole.may_change_size
         self.is_partial = bool(start or end or wanted)
         self.count = None if self.is_partial else whole.count
 
@@ -123,18 +129,51 @@ class Salvaged(FrameSource):
     def __init__(self, whole: FrameSource) -> None:
         super().__init__(whole.name)
         self.whole, self.count, self.fps, self.warnings = whole, whole.count, whole.fps, whole.warnings
+        self.can_reread, self.has_quicker_grey, self.start_s = whole.can_reread, whole.has_quicker_grey, whole.start_s
 
     def pending(self, grey: bool) -> Iterator[Pending]:
-        position = -1
+        return self._sound(self.whole.pending(grey))
+
+    def pending_among(self, wanted: Wanted, grey: bool) -> Iterator[Pending]:
+        return self._sound(self.whole.pending_among(wanted, grey))
+
+    def _sound(self, items: Iterator[Pending]) -> Iterator[Pending]:
+        gap: list[tuple[int, str]] = []
+        position = None
         try:
-            for each in self.whole.pending(grey):
+            for each in items:
                 position = each.position
                 try:
-                    yield each._replace(load=partial(np.asarray, each.load()), is_light=False)
+                    pixels = self._scaled(each.load())
                 except DamageError as error:
-                    self._note(f"frame {position} is left out: {error.args[0]}")
+                    gap.append((position, error.args[0]))
+                    continue
+                self._note_gap(gap)
+                yield each._replace(load=pixels.view, is_light=False)
         except DamageError as error:
-            self._note(f"frames from {position + 1} on are left out: {error.args[0]}")
+            if position is not None:
+                self._note(f"frames from {position + 1} on are left out: {error.args[0]}")
+        self._note_gap(gap)
+
+    def _scaled(self, pixels: Array) -> Array:
+        if not self.whole.may_change_size or self._size == pixels.shape[1::-1]:
+            return pixels
+        self._note("frames of {}x{} are scaled to {}x{}".format(*pixels.shape[1::-1], *self._size))
+        return cv2.resize(pixels, self._size, interpolation=cv2.INTER_AREA)
+
+    @lazy
+    def _size(self) -> tuple[int, ...]:
+        """Of the first sound frame of all, wherever a reading starts."""
+        for each in self.whole.pending(True):
+            with suppress(DamageError):
+                return each.load().shape[1::-1]
+        return ()
+
+    def _note_gap(self, gap: list[tuple[int, str]]) -> None:
+        if gap:
+            which = f"frames {gap[0][0]} to {gap[-1][0]} are" if gap[1:] else f"frame {gap[0][0]} is"
+            self._note(f"{which} left out: {gap[0][1]}")
+            gap.clear()
 
     def _note(self, gap: str) -> None:
         if gap not in self.warnings:

@@ -13,16 +13,43 @@ import numpy as np
 from sparsight.base.arrays import Array
 from sparsight.base.errors import DamageError, require
 from sparsight.base.pixels import as_pixels, require_frame_size
+from sparsight.io.fits import FITS_SUFFIXES, FitsStack
 from sparsight.io.source import FrameSource, Pending
 from sparsight.io.stacks import TIFF_SUFFIXES, TiffStack
 
-IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".pnm", ".webp", ".jp2", *TIFF_SUFFIXES}
+IMAGE_SUFFIXES = {
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".bmp",
+    ".pgm",
+    ".ppm",
+    ".pnm",
+    ".webp",
+    ".jp2",
+    *TIFF_SUFFIXES,
+    *FITS_SUFFIXES,
+}
+
+
+def open_stack(path: Path) -> FrameSource | None:
+    """For the kinds of image file that can hold several."""
+    suffix = path.suffix.lower()
+    return TiffStack(path) if suffix in TIFF_SUFFIXES else FitsStack(path) if suffix in FITS_SUFFIXES else None
+
+
+def is_stack(path: Path) -> bool:
+    try:
+        return getattr(open_stack(path), "count", 1) != 1
+    except DamageError:
+        return False
 
 
 def read_image(path: Path) -> Array:
     """Grey or RGB, at the file's own depth."""
-    if path.suffix.lower() in TIFF_SUFFIXES:
-        return TiffStack(path).only_frame()
+    if stack := open_stack(path):
+        require(stack.count == 1, f"{stack.name} holds {stack.count} frames; give it as the input itself")
+        return next(stack.pending(False)).load()
     # OpenCV's own file reading fails on non-ASCII paths on Windows, and its default flags drop bits.
     data, flags = path.read_bytes(), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
     image = cv2.imdecode(np.frombuffer(data, np.uint8), flags) if _is_whole(data, path) else None

@@ -78,6 +78,7 @@ class Receiver:
 
     def _receive(self, container: av.container.InputContainer, is_camera: bool, is_paced: bool) -> None:
         stream = container.streams.video[0]
+        require(stream.codec_context, "its codec is unknown")
         stream.codec_context.thread_count = 1
         rate, has_stamps = stream.average_rate or stream.guessed_rate, "jpeg" not in container.format.name
         self._put(Opened(float(rate) if rate else None, is_camera, has_stamps or not is_camera))

@@ -3,24 +3,27 @@
 import json
 import os
 import shutil
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, nullcontext, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from sparsight.base.errors import InputError, require
-from sparsight.io.journal import journal_files
+from sparsight.io.journal import JOURNAL, journal_files
+from sparsight.io.replacing import RECORD as RECORD
+from sparsight.io.replacing import STAGE, locked, replace_result, settle
 from sparsight.io.tables import TableWriter
 
 if TYPE_CHECKING:
-    from sparsight.io.video import VideoWriter
+    from sparsight.io.encoding import VideoWriter
 
 FORMAT_VERSION = 1
-RECORD, CORRECTIONS = "run.json", "corrections.json"
-_STAGE = ".sparsight-unfinished"
+CORRECTIONS = "corrections.json"
+_PATIENCE_S = 10  # Of a recount, as a review may be writing its tables.
 
 
 def read_record(folder: Path) -> dict[str, Any]:
+    settle(folder)
     path = folder / RECORD
     require(path.is_file(), f"{folder} holds no finished result: {RECORD} is missing")
     try:
@@ -33,44 +36,67 @@ def read_record(folder: Path) -> dict[str, Any]:
     return record
 
 
+@contextmanager
+def claimed(path: Path, wait_s: float = 0) -> Iterator[None]:
+    """For one writer. A folder that was made for it, and stays empty, goes again."""
+    require(not path.exists() or path.is_dir(), f"{path} is a file; give a folder for the result")
+    is_new = not path.exists()
+    path.mkdir(parents=True, exist_ok=True)
+    try:
+        with locked(path, wait_s):
+            yield
+    finally:
+        if is_new:
+            with suppress(OSError):
+                path.rmdir()
+
+
 class ResultFolder:
     """Until `finish`, an earlier result stays whole. Only files that an earlier run.json lists are ever replaced."""
 
     def __init__(self, path: Path, overwrite: bool, keep: Callable[[str], bool] | None = None) -> None:
         """With `keep` it is the same result, whose files that pass stay unless they are written again."""
-        self.path, self._keep = path, keep or (lambda name: False)
+        self.path, self._overwrite, self._is_same = path, overwrite, keep is not None
+        self._keep, self._stage = keep or (lambda name: False), path / STAGE
+        self._files: list[str] = []
+        self._folders: set[str] = set()
+        self._open, self._held = ExitStack(), ExitStack()
+
+    def earlier_files(self) -> set[str]:
+        """Those that this result would replace. It is refused if it may not."""
+        settle(path := self.path)
         require(
-            keep or not (path / CORRECTIONS).exists(),
+            self._is_same or not (path / CORRECTIONS).exists(),
             f"{path} holds corrections from a review, which would not fit a new result; "
             f"choose another folder, or move {CORRECTIONS} out of this one",
         )
-        require(not path.exists() or path.is_dir(), f"{path} is a file; give a folder for the result")
-        self._replaced: set[str] = set()
-        if (path / RECORD).exists():
-            require(overwrite, f"{path} already holds a result; choose another folder, or pass --overwrite")
-            record = read_record(path)
-            self._replaced = {RECORD, *record["files"], *(journal_files(path) if "live" in record and not keep else ())}
-        self._stage = path / _STAGE
-        self._files: list[str] = []
-        self._folders: set[str] = set()
-        self._open = ExitStack()
+        if not (path / RECORD).exists():
+            return set()
+        require(self._overwrite, f"{path} already holds a result; choose another folder, or pass --overwrite")
+        record = read_record(path)
+        if self._is_same or "live" not in record:
+            return {RECORD, *record["files"]}
+        with locked(path / JOURNAL):  # A live run holds this one.
+            return {RECORD, *record["files"], *journal_files(path)}
 
     def __enter__(self) -> Self:
-        self._made_folder = not self.path.exists()
-        shutil.rmtree(self._stage, ignore_errors=True)
-        self._stage.mkdir(parents=True)
+        with ExitStack() as held:
+            held.enter_context(claimed(self.path, _PATIENCE_S * self._is_same))
+            self._replaced = self.earlier_files()
+            shutil.rmtree(self._stage, ignore_errors=True)
+            self._stage.mkdir()
+            held.callback(shutil.rmtree, self._stage, ignore_errors=True)
+            self._held = held.pop_all()
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
         if isinstance(error, OSError) and error.filename is None:
             error.filename = self.path  # A full disk is reported with no name.
-        try:
-            with suppress(OSError) if error else nullcontext():  # Closing would only fail in the same way again.
-                self._open.close()
-        finally:
-            shutil.rmtree(self._stage)
-            if self._made_folder and not any(self.path.iterdir()):
-                self.path.rmdir()
+        with (
+            self._held,
+            suppress(OSError) if error else nullcontext(),
+        ):  # Closing would only fail in the same way again.
+            self._open.close()
 
     def file(self, name: str) -> Path:
         """Where to write the file that will be `name` in the result."""
@@ -89,7 +115,7 @@ class ResultFolder:
         return TableWriter(self._open.enter_context(file), header)
 
     def video(self, name: str, fps: float | None) -> "VideoWriter":
-        from sparsight.io.video import VideoWriter
+        from sparsight.io.encoding import VideoWriter
 
         writer = VideoWriter(self.file(name), fps)
         self._open.callback(writer.close)
@@ -114,11 +140,6 @@ class ResultFolder:
         kept = set(filter(self._keep, self._replaced - {RECORD}))
         whole = {**record, "format": FORMAT_VERSION, "files": sorted(self.files())}
         self.file(RECORD).write_text(json.dumps(whole, indent=2) + "\n")
-        inside = self.path.resolve()
-        for name in sorted(self._replaced - kept - ({RECORD} if kept else set()), key=lambda name: name != RECORD):
-            if (self.path / name).parent.resolve().is_relative_to(inside):
-                (self.path / name).unlink(missing_ok=True)
-        for folder in self._folders:
-            (self.path / folder).mkdir(exist_ok=True)
-        for name in self._files:
-            os.replace(f"{self._stage}/{name}", f"{self.path}/{name}")  # noqa: PTH105
+        replace_result(
+            self.path, sorted((self._replaced - kept) | (kept & set(self._files))), list(dict.fromkeys(self._files))
+        )

@@ -3,7 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
 from typing import NamedTuple
+
+import numpy as np
 
 from sparsight.base.arrays import Array
 from sparsight.base.errors import require
@@ -11,6 +15,9 @@ from sparsight.base.frame import Frame
 from sparsight.base.pixels import to_grey
 from sparsight.base.threads import Workers
 from sparsight.io.gaps import fill_gaps
+from sparsight.io.palettes import Palette, find_palette
+
+_BLANK_FRAMES = 10  # That a camera may begin with.
 
 
 class Pending(NamedTuple):
@@ -30,11 +37,18 @@ Wanted = Callable[[int, float | None], bool]
 """Whether the frame with this position and time is needed."""
 
 
+def _undone(palette: Palette, load: Callable[[], Array]) -> Array:
+    return palette.undo(load())
+
+
 class FrameSource(ABC):
     name: str  # For messages and run.json.
     count: int | None = None  # None if it is known only at the end. A video's own figure can be a little off.
     fps: float | None = None
+    start_s: float | None = None  # Since 1970, if the file says when it began.
     can_reread = True
+    has_quicker_grey = False  # Its decoder can leave the colour out.
+    may_change_size = False  # In mid-stream, as a camera that is set anew does.
     sizes_may_differ = False  # For a set of unrelated images.
 
     def __init__(self, name: str) -> None:
@@ -53,7 +67,25 @@ class FrameSource(ABC):
         return self.read(Workers(1))
 
     def read(self, workers: Workers, *, grey: bool = False) -> Iterator[Frame]:
-        return self.checked(workers.map(lambda item: item.frame(grey), self.pending(grey)))
+        return self.checked(
+            workers.map(lambda item: item.frame(grey), self._in_grey() if grey else self.pending(False))
+        )
+
+    def _in_grey(self) -> Iterator[Pending]:
+        """False colour is not as bright as it is warm, so its palette is undone."""
+        items, head = self.pending(False), list[Pending]()
+        for item in islice(items, _BLANK_FRAMES):
+            head.append(item)
+            if np.ptp(pixels := item.load()):
+                break
+        palette = find_palette(pixels) if head and not self.sizes_may_differ else None
+        if palette:
+            yield from (each._replace(load=partial(_undone, palette, each.load)) for each in chain(head, items))
+        elif self.has_quicker_grey:
+            del items, head
+            yield from self.pending(True)
+        else:
+            yield from chain(head, items)
 
     def checked(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         first = last = None
@@ -74,4 +106,5 @@ class FrameSource(ABC):
         if is_sized and frame.pixels.dtype == first.pixels.dtype:
             return
         this, that = (f"{each.pixels.shape[1]}x{each.pixels.shape[0]} {each.pixels.dtype}" for each in (frame, first))
-        require(False, f"{self._describe(frame)} is {this}, but the first frame is {that}; remove or convert it")
+        remedy = "pass --salvage to scale it" if self.may_change_size and not is_sized else "remove or convert it"
+        require(False, f"{self._describe(frame)} is {this}, but the first frame is {that}; {remedy}")

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import tifffile
 
 TIFF_SUFFIXES = {".tif", ".tiff"}
+_WHITE_IS_ZERO = 0
 
 
 class ArrayFrames(FrameSource):
@@ -87,15 +88,21 @@ class TiffStack(FrameSource):
             self._offset = first.dataoffsets[0] if is_contiguous else None
             if is_contiguous:
                 self.count = stated or tiff.series[0].size // first.size
+            if self.count > 1 and (tiff.is_ome or tiff.is_imagej or tiff.is_shaped):
+                series = tiff.series[0]
+                axes = [
+                    f"{size} along {axis}"
+                    for axis, size in zip(series.axes, series.shape, strict=True)
+                    if axis not in "YXS" and size > 1
+                ]
+                require(
+                    len(axes) < 2, f"{self.name} has pages {' and '.join(axes)}; save one channel and plane over time"
+                )
             # In a whole file, the last page points to no next one.
             tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
             self._is_cut = not is_contiguous and tiff.filehandle.read(tiff.tiff.offsetsize) != bytes(
                 tiff.tiff.offsetsize
             )
-
-    def only_frame(self) -> Array:
-        require(self.count == 1, f"{self.name} holds {self.count} frames; give it as the input itself")
-        return next(self.pending(False)).load()
 
     def pending(self, grey: bool) -> Iterator[Pending]:
         with self._open() as tiff:
@@ -109,6 +116,14 @@ class TiffStack(FrameSource):
                     image = image.reshape(page.shape)
                 if page.axes.startswith("S"):
                     image = np.moveaxis(image, 0, 2)
+                if page.photometric == _WHITE_IS_ZERO:
+                    image = (
+                        -image
+                        if image.dtype.kind == "f"
+                        else image ^ image.dtype.type(2**page.bitspersample - 1)
+                        if image.dtype.kind == "u"
+                        else ~image
+                    )
                 if page.colormap is not None and not tiff.is_imagej:  # ImageJ's is a display setting.
                     image = (page.colormap.T >> 8).astype(np.uint8)[image]
                 yield Pending(index, self._path.name, None, partial(as_pixels, image, self.name))

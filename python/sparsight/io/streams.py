@@ -8,15 +8,16 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import av
-from av.video.reformatter import VideoReformatter
 
 from sparsight.base.errors import InputError, require
 from sparsight.base.frame import USUAL_FPS, Frame
+from sparsight.base.threads import Workers
 from sparsight.io.addresses import Address, live_address
 from sparsight.io.frames import open_frames, paths_of
+from sparsight.io.palettes import Palette, find_palette
+from sparsight.io.pictures import Converter, turn_of
 from sparsight.io.receiver import Arrival, Closed, Opened, Receiver
 from sparsight.io.source import Pending
-from sparsight.io.video import upright_pixels
 
 # A camera's frame that has waited this long is not analysed, and after the second not even decoded.
 _LATE_S, _STALE_S = 0.2, 0.6
@@ -54,7 +55,7 @@ class _Played(Stream):
 
     def read(self, grey: bool, is_stopped: Callable[[], bool]) -> Iterator[Frame | Notice]:
         start = time.monotonic()
-        for frame in self._source.checked(each.frame(grey) for each in self._source.pending(grey)):
+        for frame in self._source.read(Workers(1), grey=grey):
             due = start + (frame.index / USUAL_FPS if frame.time_s is None else frame.time_s)
             while not is_stopped() and (left := due - time.monotonic()) > 0:
                 time.sleep(min(left, _GLANCE_S))
@@ -65,7 +66,9 @@ class _Played(Stream):
 
 class _Received(Stream):
     def __init__(self, address: Address, fps: float | None) -> None:
-        self._address, self._given_fps, self._converter = address, fps, VideoReformatter()
+        self._address, self._given_fps = address, fps
+        self._converter: Converter | None = None
+        self._palette: Palette | None = None
         self.name, self.is_camera, self.paths = address.name, address.is_camera, []
         self._count = self._told = 0  # Frames, with the skipped ones; and the skipped ones that have had a notice.
         self._last: tuple[float, float | None, float] | None = None  # A frame's time, timestamp and arrival.
@@ -113,7 +116,11 @@ class _Received(Stream):
             if picture is None or picture.is_corrupt or is_late(_LATE_S):
                 self.skipped += 1
                 continue
-            pixels = upright_pixels(picture, grey, self._converter, self.name)
+            if self._converter is None:
+                self._converter = Converter(self.name, turn_of(picture))
+                self._palette = find_palette(self._converter.pixels(picture, False)) if grey else None
+            pixels = self._converter.pixels(picture, grey and not self._palette)
+            pixels = self._palette.undo(pixels) if self._palette else pixels
             yield Pending(self._count - 1, "", self._time_of(picture, arrival), pixels.view).frame(grey)
         if self.skipped > self._told and time.monotonic() > self._told_at + 1:
             yield Notice("skipped", {"frames": self.skipped - self._told, "total": self.skipped})

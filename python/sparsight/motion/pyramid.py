@@ -1,6 +1,5 @@
 """A frame as registration sees it, and the coarse-to-fine refinement of a transform between two of them."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -8,6 +7,7 @@ import numpy as np
 
 from sparsight._native import core
 from sparsight.base.arrays import Array, Floats
+from sparsight.base.lazy import lazy
 from sparsight.motion.drawn import drawn_edges
 from sparsight.motion.features import Features, find_features, match_features
 from sparsight.motion.geometry import corners, resample, transform_points
@@ -45,21 +45,18 @@ class Pyramid:
     def __init__(self, grey: Array) -> None:
         self.image = grey.astype(np.float32, copy=False)
         self.detail = _band_pass(self.image)
-        self._levels: list[Pyramid] | None = None
 
-    @property
+    @lazy
     def levels(self) -> list["Pyramid"]:
-        """The halved copies, finest first. Not a cached_property, which in Python 3.11 locks out other instances."""
-        if self._levels is None:
-            halves = [Pyramid(cv2.pyrDown(self.image))] if min(self.image.shape) >= 2 * _SMALLEST_LEVEL else []
-            self._levels = halves and [*halves, *halves[0].levels]
-        return self._levels
+        """The halved copies, finest first."""
+        halves = [Pyramid(cv2.pyrDown(self.image))] if min(self.image.shape) >= 2 * _SMALLEST_LEVEL else []
+        return halves and [*halves, *halves[0].levels]
 
-    @cached_property
+    @lazy
     def _features(self) -> Features:
         return find_features(self.image)
 
-    @cached_property
+    @lazy
     def _points(self) -> Floats:
         return _sample_points(self.detail, min(_CELLS, self.detail.size // 32))
 

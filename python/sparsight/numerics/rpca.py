@@ -8,13 +8,14 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from sparsight._native import core
 from sparsight.base.arrays import Array, Floats, as_floats
-from sparsight.base.errors import InputError, require_choice
+from sparsight.base.errors import InputError, require, require_choice
 from sparsight.base.keywords import Keyword, shows
 from sparsight.base.threads import resolve_threads
 
 _PRESETS = {"default": core.RpcaOptions, "paper": core.RpcaOptions.paper}
 # Below this many entries for each thread, starting it costs more than it saves.
 _ENTRIES_A_THREAD = 16_384
+_SLOWEST_GROWTH = 0.04  # It still reaches the tolerance within the default iterations.
 
 
 class RpcaOptions(TypedDict, total=False):
@@ -127,15 +128,28 @@ def _solve(
     threads: int | None,
     options: RpcaOptions,
 ) -> RpcaResult:
+    is_plain = not np.ma.is_masked(missing) and (missing is None or np.isin(missing, (0, 1)).all())
+    require(is_plain, "missing must hold truth values; of a masked array, give its .mask")
+    absent = _by_entry(missing, "missing", x.shape, np.bool_)
+    if absent is not None and preset == "default":
+        weight = options.get("sparsity_weight")
+        suited = _for_seen_share(1 - float(absent.mean()) or 1, absent.shape)
+        options = suited | options | {"sparsity_weight": suited["sparsity_weight"] if weight is None else weight}
     return RpcaResult(
         *core.solve_rpca(
             np.atleast_3d(x),
             _by_entry(weights, "weights", x.shape, x.dtype),
-            _by_entry(missing, "missing", x.shape, np.bool_),
+            absent,
             _core_options(preset, options),
             min(resolve_threads(threads), 1 + x.size // _ENTRIES_A_THREAD),
         )
     )
+
+
+def _for_seen_share(share: float, shape: tuple[int, ...]) -> RpcaOptions:
+    """Lambda is that of Candes et al. for matrix completion. A fast penalty would freeze the gaps unfilled."""
+    rho = 1 + max((core.RpcaOptions().rho - 1) * share**2.5, _SLOWEST_GROWTH)
+    return {"sparsity_weight": (share * max(shape[:2]) * shape[2]) ** -0.5, "rho": rho}
 
 
 def _by_entry(values: ArrayLike | None, name: str, shape: tuple[int, ...], dtype: DTypeLike) -> Array | None:

@@ -1,6 +1,5 @@
 """What was seen and not counted, for a reviewer who looks for misses."""
 
-import csv
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +9,7 @@ import numpy as np
 from sparsight.counting.census import GateCount
 from sparsight.counting.observations import is_active
 from sparsight.counting.roster import Roster
+from sparsight.io.tables import Table
 from sparsight.tracking.tracker import NO_TRACK
 
 _QUIET = 5  # Frames that end a stay on a gate.
@@ -26,9 +26,10 @@ class Aside(NamedTuple):
 
 def read_set_aside(path: Path) -> list[Aside]:
     """The strongest first."""
-    with path.open(encoding="utf-8", newline="") as file:
-        rows = sorted(csv.DictReader(file), key=lambda row: -float(row["score"]))
-    return [Aside(int(row["first_frame"]), float(row["x"]), float(row["y"]), row["reason"]) for row in rows]
+    frames, x, y, scores, reasons = Table(path, ["first_frame", "x", "y", "score"]).columns(texts=["reason"]).values()
+    return [
+        Aside(int(frames[at]), float(x[at]), float(y[at]), reasons[at]) for at in np.argsort(-scores, kind="stable")
+    ]
 
 
 def filtered(roster: Roster) -> Iterator[Aside]:

@@ -4,7 +4,6 @@ import pickle
 import tempfile
 from bisect import bisect
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import IO
 
@@ -13,6 +12,7 @@ import numpy as np
 
 from sparsight.base.arrays import Array, Floats, Mask
 from sparsight.base.frame import Frame
+from sparsight.base.lazy import lazy
 from sparsight.base.threads import Workers
 from sparsight.counting.answers import Answers
 from sparsight.counting.observations import Observations, between, boxes_of, by_track, is_active
@@ -44,7 +44,7 @@ class Spool:
     def __init__(self, source: FrameSource) -> None:
         self._source, self._display, self._count = source, Display(), 0
 
-    @cached_property
+    @lazy
     def _file(self) -> IO[bytes]:
         return tempfile.TemporaryFile()
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -12,6 +11,7 @@ import numpy as np
 from sparsight.base.arrays import Array, Mask
 from sparsight.base.errors import require, require_choice
 from sparsight.base.keywords import keywords_of, shows
+from sparsight.base.lazy import lazy
 from sparsight.base.options import given_for, pick
 from sparsight.counting.answers import Answers, answer
 from sparsight.counting.events import Event
@@ -40,7 +40,7 @@ class _InMemory(Shown):
     observations: Observations
     _mosaic: Mosaic
 
-    @cached_property
+    @lazy
     def tracks(self) -> list[Track]:
         return self.count().tracks
 

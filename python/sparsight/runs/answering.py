@@ -1,13 +1,11 @@
 """Writes the answers to a query into a result: after a run, for a recount, and for a review."""
 
-import csv
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sparsight.base.arrays import Mask
 from sparsight.base.errors import InputError
 from sparsight.counting.answers import Answers, Total, answers_of
 from sparsight.counting.census import Census
@@ -15,6 +13,7 @@ from sparsight.counting.corrections import Edit, digest, read_corrections
 from sparsight.counting.crossings import Crossing
 from sparsight.counting.dwell import Dwell
 from sparsight.counting.events import Event
+from sparsight.counting.filtered import write_kept
 from sparsight.counting.gates import Zone
 from sparsight.counting.observations import mot_rows
 from sparsight.counting.query import Query
@@ -51,7 +50,7 @@ def answer_run(
     if (query.filters or query.clock) and not folder.holds(ALL_ROWS):
         folder.file(ALL_ROWS).write_bytes(rows.read_bytes())
     if folder.holds(ALL_ROWS):
-        _write_kept(rows, folder.file(ROW_TABLES[record["job"]]), answers.automatic.kept, query)
+        record["filtered"] = write_kept(rows, folder.file(ROW_TABLES[record["job"]]), answers.automatic.kept, query)
     write_areas(folder, query, seen.shape)
     if extras.video:
         Overlay(seen, answers, query).write_video(folder, plates, source.fps if source else None)
@@ -67,6 +66,7 @@ def recount(result: Path, query: Query, extras: Extras) -> Answers:
     if footage is None and (extras.clips or extras.video):
         raise InputError(f"clips and the overlay need the footage, which is no longer at {record['input']}")
     masks = {name: result / name for name in record["files"]} if record["job"] == "segment" else {}
+    record["made_from"] = None  # With another query, it is no longer what its run would make.
     with ResultFolder(result, True, lambda name: not name.startswith((*GATE_TABLES, *EXTRA_FILES, AREAS))) as folder:
         return answer_run(folder, record, query, extras, footage, plates_of(footage, masks) if footage else iter(()))
 
@@ -113,14 +113,3 @@ def write_pictures(
     if extras.report:
         Report(record, census, edits, answers).write(folder, summary, (scene, to_scene), footage)
     return {"to_summary": to_summary.tolist(), "corrections": digest(edits)}
-
-
-def _write_kept(source: Path, target: Path, kept: Mask, query: Query) -> None:
-    with source.open(encoding="utf-8", newline="") as file, target.open("w", encoding="utf-8", newline="") as out:
-        reader, writer = csv.reader(file), csv.writer(out, lineterminator="\n")
-        header = next(reader)
-        writer.writerow(header + ["clock"] * bool(query.clock))
-        time = header.index("time_s")
-        for row, is_kept in zip(reader, kept.tolist(), strict=True):
-            if is_kept:
-                writer.writerow([*row, query.clock_at(float(row[time]))] if query.clock else row)

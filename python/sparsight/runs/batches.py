@@ -1,23 +1,24 @@
 """Many recordings, and the parts of long ones, on local processes or on a Dask cluster."""
 
-import multiprocessing
 import os
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, as_completed
-from contextlib import contextmanager
-from dataclasses import asdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import cv2
 
-from sparsight.base.errors import InputError, describe_error, require
-from sparsight.base.threads import resolve_threads
+from sparsight.base.errors import describe_error, require
+from sparsight.counting.query import Named, is_image, named
 from sparsight.io.frames import paths_of
 from sparsight.io.record import RunRecord
-from sparsight.io.results import RECORD, ResultFolder, read_record
+from sparsight.io.results import ResultFolder, read_record
 from sparsight.runs.orders import Order
 from sparsight.runs.parts import Parts, cut_parts
+from sparsight.runs.pools import DaskPool, LocalPool, Pool
+from sparsight.runs.segmentation import SegmentPlan
 from sparsight.runs.stream import Progress
 
 
@@ -48,8 +49,10 @@ def run_batch(
     job, root, names = order.plan.job, output.absolute(), _folder_names([Path(each) for each in inputs])
     with ResultFolder(root, order.folder.overwrite or order.folder.resume) as folder:
         table = folder.table("batch.csv", BatchRow._fields)
-        with _executor(scheduler, workers) as executor:
-            failures = _run_all(executor, order, dict(zip(names, inputs, strict=True)), root, progress)
+        with closing(DaskPool(scheduler) if scheduler else LocalPool(workers)) as pool:
+            failures = _run_all(
+                pool, _with_absolute_paths(order), dict(zip(names, inputs, strict=True)), root, progress
+            )
         rows = [_row(str(source), name, root, failures.get(name)) for source, name in zip(inputs, names, strict=True)]
         for row in rows:
             table.write(row)
@@ -60,37 +63,25 @@ def run_batch(
 
 
 def _run_all(
-    executor: Executor,
-    order: Order,
-    sources: dict[str, Any],
-    root: Path,
-    progress: Progress | None,
+    pool: Pool, order: Order, sources: dict[str, Any], root: Path, progress: Progress | None
 ) -> dict[str, str]:
     """Returns the failures' messages by folder."""
     failures: dict[str, str] = {}
 
-    def successes(futures: dict[Future[Any], str]) -> Iterator[tuple[str, Any]]:
-        for future in as_completed(futures):
-            if error := future.exception():
-                failures.setdefault(futures[future], describe_error(error))
+    def successes(tasks: list[tuple[str, Callable[[], Any]]]) -> Iterator[tuple[str, Any]]:
+        for at, outcome in pool.outcomes([call for _, call in tasks]):
+            if isinstance(outcome, BaseException):
+                failures.setdefault(tasks[at][0], describe_error(outcome))
             else:
-                yield futures[future], future.result()
+                yield tasks[at][0], outcome
 
-    waiting = {
-        name: Path(source).absolute()
-        for name, source in sources.items()
-        if not (order.folder.resume and (root / name / RECORD).exists())
-    }
-    plans = dict(
-        successes({executor.submit(cut_parts, order, source, root / name): name for name, source in waiting.items()})
-    )
-    parts = {
-        executor.submit(_run_part, plan, index): name for name, plan in plans.items() for index in plan.unfinished()
-    }
-    for done, _ in enumerate(successes(parts), 1):
+    cuts = [(name, partial(cut_parts, order, Path(source).absolute(), root / name)) for name, source in sources.items()]
+    plans = dict(successes([*cuts]))
+    parts = [(name, partial(_run_part, plan, index)) for name, plan in plans.items() for index in plan.unfinished()]
+    for done, _ in enumerate(successes([*parts]), 1):
         if progress:
             progress(done, len(parts))
-    list(successes({executor.submit(plan.finish): name for name, plan in plans.items() if name not in failures}))
+    list(successes([(name, plan.finish) for name, plan in plans.items() if name not in failures]))
     return failures
 
 
@@ -99,21 +90,20 @@ def _run_part(plan: Parts, index: int | None) -> None:
     plan.run(index)
 
 
-@contextmanager
-def _executor(scheduler: str | None, workers: int | None) -> Iterator[Executor]:
-    if scheduler is None:
-        pool = ProcessPoolExecutor(resolve_threads(workers), multiprocessing.get_context("spawn"))
-        try:
-            yield pool
-        finally:
-            pool.shutdown(cancel_futures=True)
-        return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("--scheduler needs Dask; install Sparsight with its extra: pip install '.[dask]'") from None
-    with Client(scheduler) as client:
-        yield client.get_executor(pure=False)
+def _with_absolute_paths(order: Order) -> Order:
+    """A worker on another machine has another working folder."""
+
+    def absolute(area: Any) -> Any:
+        return Path(area).absolute() if isinstance(area, str | os.PathLike) and is_image(area) else area
+
+    query, plan = order.query, order.plan
+    if isinstance(plan, SegmentPlan) and isinstance(plan.model, str | os.PathLike):
+        plan = replace(plan, model=Path(plan.model).absolute())
+    zones = [Named(name, absolute(area)) for name, area in named(query.zones)]
+    query = replace(
+        query, zones=zones, include=[*map(absolute, query.include)], exclude=[*map(absolute, query.exclude)]
+    )
+    return replace(order, plan=plan, query=query)
 
 
 def _folder_names(paths: list[Path]) -> list[str]:

@@ -40,10 +40,11 @@ class Recorder:
         self._folder, self._query, self._extras, self._source, self._own = folder, query, extras, source, own
         name = ALL_ROWS if own else rows_name(job, query)
         self._tables = (folder.table(name, header), folder.table("frames.csv", FRAME_HEADER)) if header else None
-        self._mosaic = Mosaic()
+        self._mosaic, self._own_frames = Mosaic(), 0
         self._region: Mask | None = None
 
     def add(self, frame: Frame, rows: Iterable[Sequence[object]], pose: Pose) -> None:
+        self._own_frames += frame.index in (self._own or ())
         if not self._tables:
             return
         if self._region is None:
@@ -66,5 +67,5 @@ class Recorder:
             self._folder.file("scene.png").write_bytes(encode_png(scene))
             record = record | {"to_scene": to_scene.tolist()}
         if self._own or not self._tables:
-            return self._folder.finish(record)
+            return self._folder.finish(record | ({"own_frames": self._own_frames} if self._own else {}))
         answer_run(self._folder, record, self._query, self._extras, self._source, plates)

@@ -3,6 +3,7 @@
 import secrets
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
@@ -19,6 +20,7 @@ from sparsight.io.frame_table import frame_cells
 from sparsight.io.images import encode_png
 from sparsight.io.journal import JOURNAL, Journal, chapters_of, clips_of, whole_lines
 from sparsight.io.record import RunRecord
+from sparsight.io.replacing import locked
 from sparsight.io.results import RECORD, ResultFolder, read_record
 from sparsight.io.streams import Stream
 from sparsight.review.drawing import Display
@@ -50,13 +52,15 @@ class Keeper:
             f"{result} holds a live run; go on with --resume, or start again with --overwrite",
         )
         if not self._earlier:
-            ResultFolder(result, outputs.overwrite)  # Refuses an earlier result before any work is done.
+            ResultFolder(
+                result, outputs.overwrite
+            ).earlier_files()  # Refuses an earlier result before any work is done.
         self._pool, self._saving = ThreadPoolExecutor(1), list[Future[None]]()
         self._journal: Journal | None = None
         self._clips: ClipRecorder | None = None
         self._frames, self._rows = list[list[object]](), list[Any]()
         self._numbered = self._numbered_before = self.origin.tracks
-        self._saved_at = 0.0
+        self._saved_at, self._held = 0.0, ExitStack()
 
     def begin(self, frame: Frame, query: Query) -> None:
         """An earlier result stays until there is a frame to replace it with."""
@@ -70,6 +74,7 @@ class Keeper:
             self._write_record(frame, query)
         most = self._outputs.keep and self._outputs.keep * 1e9
         journal = self._journal = Journal(self._result, self._header, most)
+        self._held.enter_context(locked(self._result / JOURNAL))
         if self._outputs.clips:
             self._clips = ClipRecorder(
                 self._result, self._stream.fps, Display(), lambda: self._pool.submit(journal.make_room)
@@ -101,6 +106,7 @@ class Keeper:
             self._pool.shutdown()
             if self._journal:
                 self._journal.close()
+            self._held.close()
         for each in self._saving:
             each.result()
 

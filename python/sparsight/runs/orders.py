@@ -36,6 +36,7 @@ class Order(ABC):
     query: Query
     folder: FolderOptions
     header: Sequence[str] | None  # Of its table of rows, if it writes one.
+    made_from: str | None = None  # What tells a resumed run that the result is its own.
 
     tints: ClassVar[bool]  # Whether its overlay shows the masks.
 
@@ -64,7 +65,7 @@ class Order(ABC):
             if stream.source.can_reread:
                 stream.deliver(None)
             self._close(last, folder)
-            recorder.finish(asdict(stream.run), spool.plates())
+            recorder.finish(asdict(stream.run) | {"made_from": self.made_from}, spool.plates())
         stream.deliver(FolderResult(output))
 
     @abstractmethod

@@ -8,14 +8,19 @@ import os
 import shutil
 from collections import Counter
 from dataclasses import asdict, dataclass, replace
+from hashlib import sha256
 from itertools import pairwise
 from pathlib import Path
+
+import numpy as np
 
 from sparsight.base.errors import require
 from sparsight.base.options import changes
 from sparsight.base.version import __version__
-from sparsight.io.frames import Source, open_frames, paths_of
-from sparsight.io.results import RECORD, ResultFolder, read_record
+from sparsight.counting.query import named
+from sparsight.io.frames import Source, files_of, open_frames, paths_of
+from sparsight.io.replacing import settle
+from sparsight.io.results import RECORD, ResultFolder, claimed, read_record
 from sparsight.io.source import FrameSource
 from sparsight.review.overlay import plates_of
 from sparsight.review.results import FolderResult
@@ -34,8 +39,11 @@ class Parts:
     source: Source
     output: Path
     parts: list[range]  # Empty if the footage is taken whole.
+    is_done: bool = False
 
     def unfinished(self) -> list[int | None]:
+        if self.is_done:
+            return []
         if not self.parts:
             return [None]
         return [index for index in range(len(self.parts)) if not (self._folder(index) / RECORD).exists()]
@@ -66,7 +74,12 @@ class Parts:
         for each in records:
             timings.update(each["timings"])
         reading = changes(order.plan.reading)
-        record = records[0] | {"frames": sum(map(len, self.parts)), "timings": timings, "reading": reading}
+        record = records[0] | {
+            "frames": sum(each["own_frames"] for each in records),
+            "timings": timings,
+            "reading": reading,
+        }
+        del record["own_frames"]
         record["warnings"] = list(dict.fromkeys(warning for each in records for warning in each["warnings"]))
         with ResultFolder(self.output, order.folder.overwrite) as result:
             # Of files with one name, the scene is the first part's and the background the last part's.
@@ -83,19 +96,25 @@ class Parts:
 
 
 def cut_parts(order: Order, source: Source, output: Path) -> Parts:
-    """With `resume`, the parts that an interrupted run finished are kept."""
-    plan, paths = order.plan, paths_of(source)
-    ResultFolder(output, order.folder.overwrite)  # Refuses an earlier result before any work is done.
-    # What is salvaged has gaps that only a whole read finds.
-    is_cut = paths and not plan.reading.salvage
-    parts = _cut(open_frames(paths, **changes(plan.reading)), order.folder.part) if is_cut else []
-    settings = plan.record() | {"threads": None, "memory": None} | asdict(plan.reading) | asdict(order.outputs)
-    stamps = [
-        (status.st_size, status.st_mtime_ns) for status in (Path(path).stat() for path in paths if Path(path).is_file())
-    ]
-    description = json.dumps([__version__, plan.job, paths, stamps, parts, settings, order.query.record()], default=str)
+    """With `resume`, what an interrupted run finished is kept: some of its parts, or all of it."""
+    paths, description = paths_of(source), _description(order, source)
+    settle(output)
+    if order.folder.resume and (output / RECORD).exists():
+        if paths and read_record(output).get("made_from") == description:
+            return Parts(order, paths, output, [], is_done=True)
+        require(
+            order.folder.overwrite or (output / _PARTS).exists(),
+            f"the result in {output} had other input or options; choose another folder, or pass --overwrite",
+        )
     note = output / _PARTS / "plan.json"
-    if note.exists() and order.folder.resume:
+    is_resumed = order.folder.resume and note.exists()
+    # A run that began with --overwrite has that leave still.
+    order = replace(
+        order, made_from=description, folder=replace(order.folder, overwrite=order.folder.overwrite or is_resumed)
+    )
+    ResultFolder(output, order.folder.overwrite).earlier_files()  # Refuses an earlier result before any work is done.
+    parts = _cut(open_frames(paths, **changes(order.plan.reading)), order.folder.part) if paths else []
+    if is_resumed:
         require(
             note.read_text() == description,
             f"the unfinished run in {output} had other input or options; "
@@ -113,20 +132,38 @@ def cut_parts(order: Order, source: Source, output: Path) -> Parts:
     return Parts(order, paths or source, output, parts)
 
 
+def _description(order: Order, source: Source) -> str:
+    """A checksum of all that the result depends on. Each file stands for itself by its size and its time."""
+    plan, query = order.plan, order.query
+    areas = [*(each.shape for each in named(query.zones)), *query.include, *query.exclude, getattr(plan, "model", None)]
+    files = [file for path in paths_of(source) for file in files_of(Path(path))]
+    files += [Path(each) for each in areas if isinstance(each, str | os.PathLike) and os.path.isfile(each)]  # noqa: PTH113
+    settings = plan.record() | {"threads": None, "memory": None} | asdict(plan.reading) | asdict(order.outputs)
+    whole = sha256(
+        json.dumps([__version__, plan.job, order.folder.part, settings, query.record()], default=str).encode()
+    )
+    for file in files:
+        whole.update(repr((str(file.absolute()), (status := file.stat()).st_size, status.st_mtime_ns)).encode())
+    for mask in (each for each in areas if isinstance(each, np.ndarray)):
+        whole.update(mask.tobytes())
+    return whole.hexdigest()[:16]
+
+
 def run_to_folder(
     order: Order, source: Source, output: str | os.PathLike[str], progress: Progress | None
 ) -> FolderResult:
-    parts = cut_parts(order, source, Path(output).absolute())
-    try:
-        for index in parts.unfinished():
-            parts.run(index, progress)
-    except BaseException:
-        # With nothing to go on from, a mistake in an option should not leave a run to resume.
-        if parts.parts and len(parts.unfinished()) == len(parts.parts):
-            shutil.rmtree(parts.output / _PARTS)
-        raise
-    parts.finish()
-    return FolderResult(parts.output)
+    with claimed(path := Path(output).absolute()):
+        parts = cut_parts(order, source, path)
+        try:
+            for index in parts.unfinished():
+                parts.run(index, progress)
+        except BaseException:
+            # With nothing to go on from, a mistake in an option should not leave a run to resume.
+            if parts.parts and len(parts.unfinished()) == len(parts.parts):
+                shutil.rmtree(path / _PARTS)
+            raise
+        parts.finish()
+    return FolderResult(path)
 
 
 def _cut(source: FrameSource, length: int) -> list[range]:

@@ -1,4 +1,4 @@
-"""A result made ready to be counted again: a live run's tables brought up to its journal, and the footage found."""
+"""A result made ready to be counted again: its rows brought up to any edits or journal, and the footage found."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from sparsight.counting.filtered import take_in_edits
 from sparsight.counting.stored import ALL_ROWS, ROW_TABLES, require_tracks
 from sparsight.io.frame_table import FRAME_HEADER, read_frame_table
 from sparsight.io.frames import reopen_input
@@ -21,7 +22,7 @@ def brought_up_to_date(result: Path) -> dict[str, Any]:
     record = read_record(result)
     require_tracks(record, result)
     if "live" not in record:
-        return record
+        return take_in_edits(result, record)
     frames, rows = read_journal(result)
     table = ALL_ROWS if ALL_ROWS in record["files"] else ROW_TABLES[record["job"]]
     with ResultFolder(result, True, lambda name: True) as folder:

@@ -2,10 +2,11 @@
 
 import os
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 from sparsight.base.errors import require
+from sparsight.base.lazy import lazy
 from sparsight.base.options import changes, names_of
 from sparsight.base.stage import Workshop
 from sparsight.baselines.subtractors import SUBTRACTORS
@@ -57,7 +58,7 @@ class SegmentPlan(Plan[SegmentOptions]):
     def fitter(self, shop: Workshop) -> Fitter:
         return RobustFit(self.options, shop) if self.options.fit == "robust" else AlternatingFit(self.options, shop)
 
-    @cached_property
+    @lazy
     def frozen(self) -> BackgroundModel | None:
         return BackgroundModel.load(self.model) if isinstance(self.model, str | os.PathLike) else self.model
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from sparsight.base.arrays import Array
-from sparsight.counting.observations import read_rows
+from sparsight.counting.observations import read_rows, row_table
 from sparsight.counting.query import Query
 from sparsight.counting.stored import ALL_ROWS, SET_ASIDE
 from sparsight.io.results import ResultFolder
@@ -33,17 +33,15 @@ def join_tables(folders: Sequence[Path], parts: Sequence[range], result: ResultF
             rows = read_rows(folder / ALL_ROWS)
             same: dict[int, int] = {} if before is None else _same_tracks(before, rows, own.start)
             numbers = {NO_TRACK: NO_TRACK} | {new: numbers[old] for new, old in same.items() if old in numbers}
-            with (folder / ALL_ROWS).open(encoding="utf-8", newline="") as file:
-                reader = csv.reader(file)
-                names = next(reader)
-                if before is None:
-                    writer.writerow(names)
-                column = names.index("track")
-                for row in reader:
-                    if int(row[0]) in own:
-                        track = int(row[column])
-                        row[column] = str(numbers.get(track) or numbers.setdefault(track, next(fresh)))
-                        writer.writerow(row)
+            table = row_table(folder / ALL_ROWS)
+            if before is None:
+                writer.writerow(table.header)
+            column = table.header.index("track")
+            for row in table.rows():
+                if int(row[0]) in own:
+                    track = int(row[column])
+                    row[column] = str(numbers.get(track) or numbers.setdefault(track, next(fresh)))
+                    writer.writerow(row)
             before = rows
 
 

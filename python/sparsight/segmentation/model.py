@@ -4,7 +4,6 @@ import os
 import zipfile
 import zlib
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ import numpy as np
 from sparsight._native import core
 from sparsight.base.arrays import Array, Floats, Mask
 from sparsight.base.errors import InputError, require
+from sparsight.base.lazy import lazy
 from sparsight.base.levels import Levels
 from sparsight.motion.geometry import Box
 from sparsight.motion.pyramid import Pyramid
@@ -71,7 +71,7 @@ class BackgroundModel:
     def on_canvas(self, frame: Box, is_known: Mask) -> "BackgroundModel":
         return replace(self, frame=frame, variance=np.where(is_known, self.variance, np.float32(_UNKNOWN)))
 
-    @cached_property
+    @lazy
     def framed(self) -> "BackgroundModel":
         """Of a model on a canvas, the part that one frame shows."""
         if self.frame is None:
@@ -84,17 +84,17 @@ class BackgroundModel:
             given, own = (f"{each.shape[1]}x{each.shape[0]} {each.dtype}" for each in (pixels, self))
             raise InputError(f"{name} is {given}, but the background is of {own} footage; fit a new one")
 
-    @cached_property
+    @lazy
     def noise(self) -> Floats:
         # Half from the neighbours, as a few dozen samples give a rough variance.
         pooled = np.array([(plane + cv2.GaussianBlur(plane, (0, 0), 2)) / 2 for plane in self.variance])
         return np.asarray(np.sqrt(pooled + NOISE_FLOOR[: len(pooled)] ** 2))
 
-    @cached_property
+    @lazy
     def reference(self) -> Pyramid:
         return Pyramid(self.basis[0, 0])
 
-    @cached_property
+    @lazy
     def probes(self) -> Array:
         """The pixels on which a frame's light is fitted, spread evenly by the golden ratio."""
         size = self.basis[0, 0].size
@@ -103,7 +103,7 @@ class BackgroundModel:
     def at_probes(self, planes: Array) -> Array:
         return planes.reshape(*planes.shape[:-2], -1).take(self.probes, axis=-1)
 
-    @cached_property
+    @lazy
     def _design(self) -> tuple[Floats, Floats, Floats]:
         basis, noise = self.at_probes(self.basis), self.at_probes(self.noise)
         offset = np.zeros_like(basis[:1])
@@ -182,4 +182,6 @@ class BackgroundModel:
         require(
             basis.ndim == 4 and basis.size and basis.shape[1:] == variance.shape and levels.planes in (1, 3), damaged
         )
+        numbers = basis, variance, levels.gain, levels.offset, model.usual_quality
+        require(all(np.isfinite(each).all() for each in numbers) and levels.gain > 0 and (variance >= 0).all(), damaged)
         return model

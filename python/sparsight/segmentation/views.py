@@ -1,13 +1,14 @@
 """The backgrounds of one stretch of footage: one for a fixed camera, and otherwise one for each view that lasts."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from sparsight.base.arrays import Array, Floats
+from sparsight.base.lazy import lazy
 from sparsight.base.levels import Levels
 from sparsight.motion.geometry import Box, largest_shift, translation, union_box, warp
 from sparsight.motion.pyramid import Fit, Pyramid
@@ -55,14 +56,14 @@ class Views:
     def is_brief(self) -> bool:
         return bool(self._positions) and self._positions[-1] - self._positions[0] < LASTING_FRAMES
 
-    @cached_property
+    @lazy
     def survey(self) -> Survey:
         return Survey([partial(self.grey, each) for each in self._samples])
 
     def grey(self, sample: Callable[[], Array]) -> Floats:
         return np.asarray(self._luma.to_planes(sample())[0])
 
-    @cached_property
+    @lazy
     def _luma(self) -> Levels:
         return levels_of(self._samples)._replace(planes=1)
 
