@@ -78,7 +78,7 @@ def test_dropping_what_a_store_holds_runs_no_code_that_could_swallow_ctrl_c():
 def test_the_command_line_ends_on_a_ctrl_c_that_falls_in_a_finalizer():
     code = """
 import signal, time, weakref, sparsight.cli, sparsight.cli.commands
-def job(prog_name):
+def job(**_):
     weakref.finalize(set(), signal.raise_signal, signal.SIGINT)
     for _ in range(2000):
         time.sleep(0.01)

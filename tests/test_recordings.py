@@ -97,7 +97,8 @@ def test_a_cover_picture_is_passed_over_and_an_unknown_codec_is_named(film, tmp_
 
 def test_a_lost_packet_costs_only_its_frames(film, tmp_path):
     ffmpeg("-stream_loop", 3, "-i", film, "-c", "copy", path := tmp_path / "night.ts")
-    data, lost = path.read_bytes(), path.stat().st_size // 5 // 188 * 188
+    data = path.read_bytes()
+    lost = next(at for at in range(len(data) // 5 // 188 * 188, len(data), 188) if data[at + 1 : at + 3] == b"\1\0")
     path.write_bytes(data[:lost] + data[lost + 188 :])
     with pytest.raises(sparsight.InputError, match="--salvage"):
         read(path)

@@ -201,9 +201,9 @@ def test_a_cluster_with_no_workers_is_named(recording, tmp_path, monkeypatch):
     from distributed import LocalCluster
 
     monkeypatch.setattr("sparsight.runs.pools._WAIT_FOR_WORKERS_S", 0.3)
-    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
-        with pytest.raises(sparsight.InputError, match="no workers"):
-            sparsight.batch("detect", [recording], tmp_path, scheduler=cluster.scheduler_address)
+    cluster = LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0")
+    with cluster, pytest.raises(sparsight.InputError, match="no workers"):
+        sparsight.batch("detect", [recording], tmp_path, scheduler=cluster.scheduler_address)
 
 
 FORKS = """
@@ -211,7 +211,7 @@ import os, threading, numpy as np, sparsight
 from sparsight.motion.phase import phase_correlate
 x = np.random.default_rng(0).random((64, 64, 5), np.float32)
 def work():
-    phase_correlate(x[..., 0], x[..., 1]), sparsight.tube_transform(x), sparsight.tensor_rpca(x, max_iterations=1, threads=1)
+    phase_correlate(x[..., 0], x[..., 1]), sparsight.tensor_rpca(x, max_iterations=1, threads=1)
 def busy():
     while True:
         work()

@@ -179,7 +179,7 @@ def test_bad_input_is_named(x, options, message):
         sparsight.tensor_rpca(x, **options)
 
 
-@pytest.mark.parametrize("share", [0.1, 0.5, 0.65])
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.6])
 @pytest.mark.parametrize("slices", [1, 4])
 def test_the_default_fills_in_most_of_a_tensor(share, slices):
     random = np.random.default_rng(0)

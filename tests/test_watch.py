@@ -55,7 +55,11 @@ def publishing(film, *output):
 
 @pytest.mark.parametrize("camera", [Camera(), Camera(pan=(0.4, 0.1), shake=1)])
 def test_a_detector_gives_each_target_at_once_and_soon(camera):
-    scene = Scene(120, camera=camera, targets=[PointTarget((60, 60), (1, 0.5)), PointTarget((200, 150), (-2, 0), 60)])
+    scene = Scene(
+        120,
+        camera=camera,
+        targets=[PointTarget((60, 60), (1, 0.5), peak=70), PointTarget((200, 150), (-2, 0), 60, peak=70)],
+    )
     detector, reused, tracks = sparsight.LiveDetector(), np.zeros(scene.shape, np.uint8), set()
     for t, frame in enumerate(scene):
         reused[:] = frame

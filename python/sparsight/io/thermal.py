@@ -20,7 +20,7 @@ FLIR_SUFFIXES = {".seq", ".csq", ".fff"}
 _MAGIC, _HEADER, _ENTRY, _MOST_ENTRIES = b"FFF\0", 64, 32, 1000
 _IMAGE, _CAMERA = 1, 32  # Kinds of record.
 _IMAGE_HEADER, _TIME_AT = 32, 0x384
-_LONGEST_PADDING = 4096
+_LONGEST_PADDING, _ALIGNMENT = 4096, 8  # Between frames; and of a record, which the last may lack.
 
 
 class _Stored(NamedTuple):
@@ -63,8 +63,8 @@ class FlirFile(FrameSource):
                 end = max(offset + length for offset, length in records.values())
                 stored = _Stored(*records[_IMAGE], _milliseconds(file, records.get(_CAMERA)))
             except (struct.error, KeyError, ValueError):
-                end = size + 1
-            if not start < end <= size:
+                end = start
+            if not start < end <= size + _ALIGNMENT:
                 self._is_cut = True
                 return
             self._frames.append(stored)

@@ -45,8 +45,8 @@ def packets_of(container: av.container.InputContainer, stream: av.VideoStream) -
 
 
 def read_timeline(container: av.container.InputContainer, stream: av.VideoStream, fps: float | None) -> Timeline:
-    stamps: list[tuple[int, int | None, int]] = []  # Each shown packet's restarts so far, timestamp and number.
-    keys, restarts, number, last, reached = {}, 0, 0, None, 0.0
+    stamps: list[tuple[int, int | None, int]] = []  # Each shown packet's group, timestamp and number.
+    keys, restarts, group, number, last, reached = {}, 0, 0, 0, None, 0.0
     try:
         for packet in (each for each in container.demux() if each.size):
             if (stamp := packet.dts if packet.pts is None else packet.pts) is not None and packet.time_base:
@@ -55,17 +55,18 @@ def read_timeline(container: av.container.InputContainer, stream: av.VideoStream
             if packet.stream_index != stream.index:
                 continue
             restarts += packet.dts is not None and last is not None and packet.dts < last
-            if packet.is_keyframe:
+            group += packet.is_keyframe
+            if packet.is_keyframe and packet.pos is not None:
                 keys[packet.pts, packet.pos] = number
             if not packet.is_discard:
-                stamps.append((restarts, packet.pts, number))
+                stamps.append((group, packet.pts, number))
             number, last = number + 1, packet.dts
         shortfall = _shortfall(container, stream, len(stamps), reached, fps)
     except av.FFmpegError as error:
         shortfall = f"it cannot be read past {reached:.1f} s: {error.strerror}"
     if any(stamp is None for _, stamp, _ in stamps):
         return Timeline([], [], {}, shortfall)
-    stamps.sort()
+    stamps.sort()  # Within groups of pictures, so that a restart or a wrong timestamp upsets no other.
     clock = Clock(float(stream.time_base or 0), fps)
     return Timeline(
         [each[2] for each in stamps], [clock.time_of(each[1]) for each in stamps], {} if restarts else keys, shortfall

@@ -75,7 +75,8 @@ class VideoFile(FrameSource):
             # A recording may begin in the middle of a group of pictures.
             decoded = dropwhile(lambda each: each[1] is None, _decode(packets, stream))
             for position, (_, picture) in enumerate(decoded):
-                if wanted(position, time := clock.time_of(picture.best_effort_timestamp if picture else None)):
+                stamp = picture and (picture.dts if container.format.name == "avi" else picture.best_effort_timestamp)
+                if wanted(position, time := clock.time_of(stamp)):
                     yield (position, time), picture
 
     def _by_timeline(self, wanted: Wanted) -> Iterator[tuple[tuple[int, float | None], av.VideoFrame | None]]:
