@@ -77,6 +77,9 @@ set(sources
     tensor/rpca.cpp
     tensor/rpca_data.cpp
     tensor/tube_transform_${transform}.cpp
+    rivals/grid_cut.cpp
+    rivals/mixture.cpp
+    rivals/windows.cpp
     track/clutter.cpp
     track/judge.cpp
     track/linker.cpp

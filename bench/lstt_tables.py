@@ -19,6 +19,7 @@ PRINTED = {
     "mslstipt": (18.0443, 6.9453, 0.9948, 5.6450e-5, 4.1905),
     "paper": (float("inf"), float("inf"), 1, 6.1668e-6, 0.9466),
 }
+VARIANTS = "pstnn:prior=false:reweight=false", "mslstipt:form=2"
 SWEEPS = {"window": (30, 50, 100, 150), "band": (3, 5, 10, 30), "weight": (0.25, 0.5, 1, 2)}
 
 
@@ -28,14 +29,15 @@ def main() -> None:
     slow_every, hui = parser.parse_args().slow_every, harness.data_folder() / "infrared/hui"
 
     def row(method: str) -> list[str]:
-        every = slow_every if method == "mslstipt" else 1
+        every, name = slow_every if method.startswith("mslstipt") else 1, method.split(":")[0]
         ours = sparsight.compare(hui / "hui06_0000", [method], every=every, threads=1).trials[0].measures
         values = [ours[key] for key in ("scrg", "bsf", "shooting_pd", "shooting_fa", "ms_per_frame")]
-        printed = (*PRINTED[method][:4], 1e3 * PRINTED[method][4])
+        printed = (*PRINTED[name][:4], 1e3 * PRINTED[name][4])
         return [method, *(f"{number(a)} / {number(b)}" for a, b in zip(values, printed, strict=True))]
 
     harness.print_table(
-        ["Ours / printed", "SCRG", "BSF", "Pd", "Fa", "ms a frame (theirs on another machine)"], map(row, PRINTED)
+        ["Ours / printed", "SCRG", "BSF", "Pd", "Fa", "ms a frame (theirs on another machine)"],
+        map(row, [*PRINTED, *VARIANTS]),
     )
 
     def sweep_row(setting: str) -> list[str]:

@@ -40,7 +40,7 @@ PAPER_PARTS: dict[str, dict[str, Any]] = {
     "No tandem start": {"first_guess": "plain"},
     "No motion refinement": {"refine_motion": False},
     "Pixels alone": {"depth": 0},
-    "The printed lambda": {"sensitivity": 2},
+    "Twice the printed lambda": {"sensitivity": 0.5},
 }
 NOT_COUNTED = 85
 ZOOM_LABELS_END = 815  # Its masks are empty from here on, while the person is still in view.

@@ -2,15 +2,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pyrpca import rpca_pcp_ialm
 from scipy import ndimage
 
 import sparsight
 from checks import relative_error
-from reference import detectors
+from reference import detectors, subtractors
 from situations import STILL_CAMERA
+from sparsight._native import core
 from sparsight.baselines.detectors import DETECTORS
-from sparsight.scenes import Camera, PointTarget, Scene
+from sparsight.baselines.subtractors import SUBTRACTORS
+from sparsight.scenes import Camera, PointTarget, Scene, SolidObject
 
 SCENE = Scene(14, (80, 120), targets=[PointTarget((25, 25), (4, 2), peak=110)], texture=8)
 FRAMES = np.array(list(SCENE))
@@ -60,6 +64,50 @@ def test_pstnn():
     assert relative_error(score_maps("pstnn", FRAMES[:1])[0], detectors.pstnn(IMAGES[0])) < 0.01
 
 
+def test_pstnn_without_its_weights_keeps_more_of_the_clutter():
+    weighted, plain = (score_maps("pstnn", FRAMES[:1], prior=each, reweight=each)[0] for each in (True, False))
+    assert np.count_nonzero(plain) > 3 * np.count_nonzero(weighted)
+    assert plain[25, 25] == plain.max()
+
+
+def test_the_second_form_of_mslstipt_finds_the_target():
+    for scores, (_, x, y) in zip(score_maps("mslstipt", FRAMES[:6], form=2), SCENE.labels(), strict=False):
+        assert scores[round(y), round(x)] == scores.max() > 0
+
+
+@pytest.mark.parametrize("method", ["mog2", "knn"])
+def test_each_frame_keeps_its_own_background(method):
+    frames = np.repeat(np.uint8([50, 200]), 60)[:, None, None, None] + np.zeros((16, 16, 3), np.uint8)
+    results = list(sparsight.segment_stream(frames, method=method, parameters={"history": 10}))
+    assert [results[at].background().mean() for at in (55, -1)] == pytest.approx([50, 200], abs=3)
+
+
+@given(st.integers(0, 10_000), st.integers(1, 30))
+def test_the_grid_cut_is_that_of_a_maximum_flow(seed, pair_cost):
+    lean = np.random.default_rng(seed).integers(-30, 30, (13, 17), np.int32) // 5 * 5
+    assert np.array_equal(core.cut_grid(lean, pair_cost), subtractors.cut(lean, pair_cost))
+
+
+def test_the_windows_shrink_as_in_numpy():
+    images = np.random.default_rng(0).normal(size=(19, 10, 14)).astype(np.float32)
+    core.shrink_windows(ours := images.copy(), 0.4, 3)
+    assert relative_error(ours, subtractors.shrink_windows(images, 0.4, 3)) < 1e-5
+
+
+@pytest.mark.parametrize("method", ["decolor", "lsd", "dpgmm"])
+def test_the_papers_rivals_agree_with_their_numpy_versions(method):
+    movers = [SolidObject((5, 35), (4, 0), 10, size=(22, 16))]
+    frames = np.array(list(Scene(30, (70, 90), objects=movers, texture=15, colour=method == "dpgmm")))
+    parameters = {"light": False} if method == "dpgmm" else {"shrink": 1}
+    ours = sparsight.segment(frames, method=method, parameters=parameters).masks
+    assert sparsight.score_masks(ours, getattr(subtractors, method)(frames)).f_measure > 0.99
+
+
+@pytest.mark.parametrize("method", SUBTRACTORS)
+def test_every_subtractor_takes_flat_and_tiny_frames(method):
+    assert not sparsight.segment(np.full((12, 9, 13), 90, np.uint8), method=method).masks[-1].any()
+
+
 def test_ipi():
     corners = [(top, left) for top in range(0, 61, 10) for left in range(0, 101, 10)]
     matrix = np.array([IMAGES[0, top : top + 20, left : left + 20].ravel() for top, left in corners]).T
@@ -84,6 +132,9 @@ def test_single_frame_methods_take_images_of_different_sizes():
         ("pcp", {}, 0),
         ("pcp", {"align": "yes"}, 2),
         ("godec", {"frames": 50}, 0),
+        ("decolor", {}, 0),
+        ("lsd", {"shrink": 2}, 0),
+        ("dpgmm", {}, 0),
         ("mog2", {"shadows": False}, 0),
         ("knn", {"shadows": False}, 0),
     ],

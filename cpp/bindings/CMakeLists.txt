@@ -8,7 +8,7 @@ target_link_libraries(_cpu PRIVATE sparsight_settings)
 install(TARGETS _cpu DESTINATION sparsight/_native)
 
 # No header that the bindings include brings in Eigen, so one compilation serves every level.
-add_library(bindings OBJECT background.cpp image.cpp module.cpp tensor.cpp track.cpp tree.cpp)
+add_library(bindings OBJECT background.cpp image.cpp module.cpp rivals.cpp tensor.cpp track.cpp tree.cpp)
 target_link_libraries(bindings PUBLIC sparsight_settings pybind11::module pybind11::opt_size)
 
 # One module for each level: in a single binary the linker would merge Eigen's templates across levels.

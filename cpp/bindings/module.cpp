@@ -9,6 +9,7 @@ namespace sparsight::bindings {
 void bind_background(pybind11::module_& module);
 void bind_image(pybind11::module_& module);
 void bind_track(pybind11::module_& module);
+void bind_rivals(pybind11::module_& module);
 void bind_tree(pybind11::module_& module);
 void bind_tensor(pybind11::module_& module);
 }  // namespace sparsight::bindings
@@ -26,6 +27,7 @@ PYBIND11_MODULE(_core, module) {
   sparsight::bindings::bind_background(module);
   sparsight::bindings::bind_image(module);
   sparsight::bindings::bind_track(module);
+  sparsight::bindings::bind_rivals(module);
   sparsight::bindings::bind_tree(module);
   sparsight::bindings::bind_tensor(module);
 }

@@ -160,7 +160,7 @@ std::vector<TrackPoint> Tracker::present(const Judge& judge) {
     if (track.number == 0) continue;
     const auto add = [&](Point at, Index index, const Candidate& candidate, Index age, Index unseen) {
       points.push_back(
-          {track.number, key, at.x, at.y, index, false, track.verdict.confidence, 0, candidate, age, unseen});
+          {track.number, track.key, at.x, at.y, index, false, track.verdict.confidence, 0, candidate, age, unseen});
     };
     for (Index each = std::max<Index>(released_, track.verdict.first_step); is_new && each < latest(); ++each) {
       for (const auto& [own, at, step, index] : step_at(each).entries) {

@@ -80,7 +80,7 @@ def segment_stream(
     Returns:
         An iterator of each frame's result.
     """
-    return ResultStream(SegmentPlan.resolve(options, keywords, model=model), source)
+    return ResultStream(SegmentPlan.resolve(options, keywords, gives_backgrounds=True, model=model), source)
 
 
 @takes(SegmentFolderKeywords, *SEGMENT_FOLDER)

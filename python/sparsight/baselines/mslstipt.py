@@ -1,4 +1,4 @@
-"""MSLSTIPT, in its authors' first form: a dictionary from tensor RPCA, then a weighted Schatten-p fit on it."""
+"""MSLSTIPT, in its authors' two forms: a dictionary from tensor RPCA, then a weighted Schatten-p fit on it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,9 +18,10 @@ _ROUNDS, _TOLERANCE = 200, 1e-4
 @dataclass(frozen=True)
 class Mslstipt(ScoreMethod):
     frames: int = 6
+    form: int = 1  # The second has no patches, and other constants.
     patch: int = 30
     p: float = 0.8
-    c: float = 1e-4
+    c: float = 1e-4  # The second form takes 50,000 times this.
     prune: bool = False  # The authors' last step, a threshold. It would leave no score map to draw a curve from.
 
     @property
@@ -29,27 +30,44 @@ class Mslstipt(ScoreMethod):
 
     def scores(self, images: list[Floats], wanted: range) -> Iterable[Floats]:
         require(self.p < 1, f"p must be below 1, not {self.p}")
-        return list(self._targets(np.array(images))[wanted.start :])
+        require(self.form in (1, 2), f"form must be 1 or 2, not {self.form}")
+        require(
+            self.form == 1 or self.patch == Mslstipt.patch, "patch would do nothing in the second form; leave it out"
+        )
+        targets = np.maximum((self._on_patches if self.form == 1 else self._on_frames)(np.array(images)), 0).astype(
+            np.float32
+        )
+        for target in targets if self.prune else ():
+            target[target <= max(0.7 * target.max(), target.mean() + 0.5 * target.std())] = 0
+        return list(targets[wanted.start :])
 
-    def _targets(self, images: Floats) -> Floats:
+    def _on_frames(self, images: Floats) -> Floats:
+        (count, height, width), stack = images.shape, images.transpose(1, 2, 0).astype(float)
+        first_weight = 4 / (max(height, count) * width) ** 0.5
+        sparse = self._sparse_part(
+            stack.reshape(height, count, width, order="F"), first_weight, 5 * self.c / Mslstipt.c
+        )
+        return sparse.reshape(stack.shape, order="F").transpose(2, 0, 1)
+
+    def _on_patches(self, images: Floats) -> Floats:
         count, height, width = images.shape
         size = self.patch
         padded = np.pad(images / 255.0, ((0, 0), (0, -height % size), (0, -width % size)), "edge").astype(float)
         grid = padded.reshape(count, -1, size, padded.shape[2] // size, size)
         stack = grid.transpose(2, 4, 0, 1, 3).reshape(size, size, -1)
         # The authors cut the same memory anew; they do not swap axes.
-        sparse = self._sparse_part(stack.reshape(size, -1, size, order="F")).reshape(stack.shape, order="F")
+        first_weight = 1 / (size * stack.shape[2]) ** 0.5
+        sparse = self._sparse_part(stack.reshape(size, -1, size, order="F"), first_weight, self.c).reshape(
+            stack.shape, order="F"
+        )
         tiled = sparse.reshape(size, size, count, *grid.shape[1::2]).transpose(2, 3, 0, 4, 1).reshape(padded.shape)
-        targets = np.maximum(255 * tiled[:, :height, :width], 0).astype(np.float32)
-        for target in targets if self.prune else ():
-            target[target <= max(0.7 * target.max(), target.mean() + 0.5 * target.std())] = 0
-        return np.asarray(targets)
+        return np.asarray(255 * tiled[:, :height, :width])
 
-    def _sparse_part(self, x: Floats) -> Floats:
-        size, patches, _ = x.shape
+    def _sparse_part(self, x: Floats, first_weight: float, c: float) -> Floats:
+        rows, patches, size = x.shape
         first = tensor_rpca(
             x,
-            sparsity_weight=1 / (size * patches) ** 0.5,
+            sparsity_weight=first_weight,
             mu=1e-4,
             rho=1.2,
             mu_growth_limit=1e14,
@@ -62,13 +80,13 @@ class Mslstipt(ScoreMethod):
             return np.zeros_like(x)
         a_adjoint = a.conj().transpose(0, 2, 1)
         solve = np.linalg.inv(a_adjoint @ a + np.eye(a.shape[2]))
-        weight, beta = 1 / (size * max(size, patches)) ** 0.5, 1e-4
+        weight, beta = 1 / (size * max(rows, patches)) ** 0.5, 1e-4
         # The coefficients stay in the Fourier domain. Both multipliers are held divided by beta.
         j = z = y1 = np.zeros((len(a), a.shape[2], patches), complex)
         e, y2, explained = np.zeros_like(x), np.zeros_like(x), np.zeros_like(x)
         for _ in range(_ROUNDS):
             last = j, z, e
-            z = self._shrink(j - y1, self.c * size / beta)
+            z = self._shrink(j - y1, c * (rows * size) ** 0.5 / beta)
             target = x - explained + y2
             e = target - np.clip(target, -weight / beta, weight / beta)
             j = solve @ (z + y1 + a_adjoint @ _spectrum(x - e + y2))

@@ -49,6 +49,8 @@ class Pstnn(SingleFrameMethod):
     step: int = 40
     weight: float = 0.6  # lambda_L
     tolerance: float = 1e-3
+    prior: bool = True
+    reweight: bool = True
 
     def score(self, image: Floats) -> Floats:
         regions = patch_regions(image.shape, self.patch, self.step)
@@ -59,7 +61,8 @@ class Pstnn(SingleFrameMethod):
         sparse = tensor_rpca(
             x,
             preset="paper",
-            weights=weights,
+            weights=weights if self.prior else None,
+            reweight=self.reweight,
             weigh_first=False,
             protected_rank=rank,
             sign="positive",

@@ -1,91 +1,41 @@
 """The usual background subtractors."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from abc import abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
 
 import cv2
 import numpy as np
 
-from sparsight.base.arrays import Array, Floats
+from sparsight.base.arrays import Array, Floats, Mask
 from sparsight.base.frame import Frame
 from sparsight.base.levels import Levels, measure_levels
-from sparsight.base.options import require_positive
-from sparsight.base.stage import Batches, Group, Stage, Workshop
+from sparsight.base.stage import Stage, Workshop
+from sparsight.base.threads import Workers
+from sparsight.baselines.batched import Batched, MaskMethod
+from sparsight.baselines.decolor import Decolor
+from sparsight.baselines.dpgmm import DpGmm
+from sparsight.baselines.lsd import Lsd
 from sparsight.motion.estimator import UNREGISTERED
-from sparsight.motion.pyramid import Pyramid
-from sparsight.motion.view import Poses, Shake, steady
 from sparsight.numerics.rpca import matrix_rpca
 from sparsight.numerics.tensor import psvt
 from sparsight.segmentation.results import FrameSegmentation
 
-_MOST_ENTRIES = 100_000_000  # In one matrix; larger frames get fewer to a batch.
-
-
-class MaskMethod(ABC):
-    def __post_init__(self) -> None:
-        require_positive(self)
-
-    @abstractmethod
-    def stage(self, shop: Workshop) -> Stage[Frame, FrameSegmentation]: ...
-
 
 @dataclass(frozen=True)
-class _Batched(MaskMethod):
-    """A decomposition of grey frames as the columns of a matrix. The mask is |S| > std(S)."""
-
-    frames: int = 200
-    align: bool = False
+class _Split(Batched):
+    """The frames are the columns of a matrix, and the mask is |S| > std(S)."""
 
     @abstractmethod
     def split(self, matrix: Floats, threads: int) -> tuple[Floats, Floats]: ...
 
-    def stage(self, shop: Workshop) -> Stage[Frame, FrameSegmentation]:
-        return _DecomposeBatches(self, shop)
-
-
-class _DecomposeBatches(Stage[Frame, FrameSegmentation]):
-    name = "separate"
-
-    def __init__(self, method: _Batched, shop: Workshop) -> None:
-        self._method, self._workers, self.latency = method, shop.workers, method.frames - 1
-        self._motion = "affine" if method.align else "none"
-        self._batches: Batches[Frame] | None = None
-        self._poses = Poses(self._motion)
-
-    def push(self, item: Frame) -> Iterable[FrameSegmentation]:
-        most = _MOST_ENTRIES // (item.pixels.shape[0] * item.pixels.shape[1])
-        self._batches = self._batches or Batches(max(min(self._method.frames, most), 2))
-        return (result for batch in self._batches.push(item) for result in self._decompose(batch))
-
-    def flush(self) -> Iterable[FrameSegmentation]:
-        return (
-            result for batch in (self._batches.flush() if self._batches else ()) for result in self._decompose(batch)
-        )
-
-    def _decompose(self, batch: Group[Frame]) -> Iterator[FrameSegmentation]:
-        pixels = [frame.pixels for frame in batch.members]
-        levels, shape = measure_levels(pixels)._replace(planes=1), pixels[0].shape[:2]
-        middle = Pyramid(levels.to_planes(pixels[len(pixels) // 2])[0])
-        views = list(self._workers.map(lambda each: steady(levels.to_planes(each), middle, self._motion), pixels))
-        low_rank, sparse = self._method.split(
-            np.array([view.planes.ravel() for view in views]).T, self._workers.threads
-        )
-        limit = sparse.std()
-        for column in batch.wanted:
-            shake, found = views[column].shake, (np.abs(sparse[:, column]) > limit).reshape(shape)
-            mask = shake.in_frame(found.view(np.uint8), cv2.INTER_NEAREST).view(bool)
-            background = partial(_background, low_rank[:, column].reshape(1, *shape), shake, levels)
-            yield FrameSegmentation(batch.members[column], mask, self._poses.next(shake, middle), None, background)
-
-
-def _background(planes: Floats, shake: Shake, levels: Levels, pixels: Array) -> Array:
-    return shake.in_frame(levels.to_pixels(planes, pixels.dtype), cv2.INTER_LINEAR)
+    def separate(self, images: Floats, workers: Workers) -> tuple[Floats, Mask]:
+        low_rank, sparse = self.split(images.reshape(len(images), -1).T, workers.threads)
+        return low_rank.T.reshape(images.shape), (np.abs(sparse) > sparse.std()).T.reshape(images.shape)
 
 
 @dataclass(frozen=True)
-class Pcp(_Batched):
+class Pcp(_Split):
     weight: float = 1.0  # Times 1 / sqrt(the matrix's longer side).
     tolerance: float = 1e-4
 
@@ -96,7 +46,7 @@ class Pcp(_Batched):
 
 
 @dataclass(frozen=True)
-class GoDec(_Batched):
+class GoDec(_Split):
     rank: int = 1
     tau: float = 8.0
     rounds: int = 10
@@ -115,19 +65,24 @@ class GoDec(_Batched):
 class _OpenCv(Stage[Frame, FrameSegmentation]):
     name = "separate"
 
-    def __init__(self, subtractor: cv2.BackgroundSubtractor) -> None:
-        self._subtractor = subtractor
+    def __init__(self, subtractor: cv2.BackgroundSubtractor, keeps_backgrounds: bool) -> None:
+        """A background costs about as much as a mask, and most runs ask for the last alone."""
+        self._subtractor, self._keeps_backgrounds = subtractor, keeps_backgrounds
         self._levels: Levels | None = None
 
     def push(self, item: Frame) -> Iterable[FrameSegmentation]:
         pixels = item.pixels
         _, gain, offset = self._levels = self._levels or measure_levels([pixels])
 
-        def background(pixels: Array) -> Array:
-            return np.asarray(self._subtractor.getBackgroundImage() / gain + offset, pixels.dtype)
-
         image = pixels if pixels.dtype == np.uint8 else np.clip((pixels - offset) * gain + 0.5, 0, 255).astype(np.uint8)
-        return [FrameSegmentation(item, np.equal(self._subtractor.apply(image), 255), UNREGISTERED, None, background)]
+        mask = np.equal(self._subtractor.apply(image), 255)
+        kept = self._subtractor.getBackgroundImage() if self._keeps_backgrounds else None
+
+        def background(pixels: Array) -> Array:
+            levels = self._subtractor.getBackgroundImage() if kept is None else kept
+            return np.asarray(levels / gain + offset, pixels.dtype)
+
+        return [FrameSegmentation(item, mask, UNREGISTERED, None, background)]
 
 
 @dataclass(frozen=True)
@@ -136,8 +91,10 @@ class Mog2(MaskMethod):
     threshold: float = 16.0
     shadows: bool = True
 
-    def stage(self, shop: Workshop) -> Stage[Frame, FrameSegmentation]:
-        return _OpenCv(cv2.createBackgroundSubtractorMOG2(self.history, self.threshold, self.shadows))
+    def stage(self, shop: Workshop, keeps_backgrounds: bool) -> Stage[Frame, FrameSegmentation]:
+        return _OpenCv(
+            cv2.createBackgroundSubtractorMOG2(self.history, self.threshold, self.shadows), keeps_backgrounds
+        )
 
 
 @dataclass(frozen=True)
@@ -146,8 +103,16 @@ class Knn(MaskMethod):
     threshold: float = 400.0
     shadows: bool = True
 
-    def stage(self, shop: Workshop) -> Stage[Frame, FrameSegmentation]:
-        return _OpenCv(cv2.createBackgroundSubtractorKNN(self.history, self.threshold, self.shadows))
+    def stage(self, shop: Workshop, keeps_backgrounds: bool) -> Stage[Frame, FrameSegmentation]:
+        return _OpenCv(cv2.createBackgroundSubtractorKNN(self.history, self.threshold, self.shadows), keeps_backgrounds)
 
 
-SUBTRACTORS: dict[str, MaskMethod] = {"pcp": Pcp(), "godec": GoDec(), "mog2": Mog2(), "knn": Knn()}
+SUBTRACTORS: dict[str, MaskMethod] = {
+    "pcp": Pcp(),
+    "godec": GoDec(),
+    "decolor": Decolor(),
+    "lsd": Lsd(),
+    "dpgmm": DpGmm(),
+    "mog2": Mog2(),
+    "knn": Knn(),
+}

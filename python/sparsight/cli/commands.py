@@ -140,11 +140,16 @@ def evaluate(result: Path, truth: Path, as_json: bool) -> None:
 @click.argument("dataset", type=PATH)
 @_output(required=True)
 @click.option("--methods", metavar="A,B,...", help="Such as paper,ipi:step=20. [default: all but ipi and mslstipt]")
-@click.option("--results", multiple=True, metavar="NAME=FOLDER", help="Another tool's maps or masks. [default: none]")
+@click.option("--results", multiple=True, metavar="NAME=FOLDER", help="Another tool's results. [default: none]")
+@click.option(
+    "--decide", multiple=True, metavar="NAME=RULE", help="A share, above:LEVEL, best or tracks. [default: its own]"
+)
 @click.option("--every", default=1, show_default=True, help="Score every Nth frame only.")
 @click.option("--threads", type=int, help="The most threads. [default: all cores]")
 @_overwrite
-def compare(dataset: Path, output: Path, methods: str | None, results: list[str], **options: Any) -> None:
+def compare(
+    dataset: Path, output: Path, methods: str | None, results: list[str], decide: list[str], **options: Any
+) -> None:
     """Run methods over labelled footage.
 
     DATASET is a sequence, or a tree of them. The result is tables, curves and a page.
@@ -156,7 +161,9 @@ def compare(dataset: Path, output: Path, methods: str | None, results: list[str]
     entries: dict[str, Entry] = {name.strip(): name.strip() for name in (methods or "").split(",") if name.strip()}
     entries |= {name: Path(folder) for name, folder in parse_assignments(results).items()}
     with progress_bar("runs") as progress:
-        comparison = compare_to_folder(dataset, output, entries or None, progress=progress, **options)
+        comparison = compare_to_folder(
+            dataset, output, entries or None, decide=parse_assignments(decide), progress=progress, **options
+        )
     print_warnings(comparison.warnings)
     print(*(table.markdown() for table in summary_tables(comparison)), f"See {output / 'report.html'}", sep="")
 

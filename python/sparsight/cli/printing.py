@@ -72,7 +72,7 @@ def print_scores(scores: "PointScores | MaskScores | TrackScores") -> None:
         print(f"Tracks         {scores.tracks}, for {scores.true_tracks} true ones")
         return
     if isinstance(scores, MaskScores):
-        for name in ("F-measure", "Recall", "Precision", "Specificity", "FPR", "FNR", "PWC"):
+        for name in ("F-measure", "Recall", "Precision", "Specificity", "FPR", "FNR", "PWC", "Jaccard"):
             print(f"{name:15}{_share(getattr(scores, name.lower().replace('-', '_')))}")
         print(f"Scored         {scores.frames} frames: {scores.positives} positives, {scores.negatives} negatives")
         return

@@ -43,10 +43,10 @@ class CutAtShare(Stage[TargetImage, FrameDetections]):
         mask = target >= self._share * peak if peak > 0 else np.zeros(target.shape, bool)
         made = {"scores": target, "target": target, "mask": mask, "background": background}
         images = {name: _in_frame(name, np.asarray(made[name]), to_frame, frame) for name in self._images}
-        return [FrameDetections(frame, pose, _blobs(frame, mask, target, to_frame), images)]
+        return [FrameDetections(frame, pose, blobs_above(frame, mask, target, to_frame), images)]
 
 
-def _blobs(frame: Frame, mask: Mask, score: Floats, to_frame: Floats | None) -> list[Detection]:
+def blobs_above(frame: Frame, mask: Mask, score: Floats, to_frame: Floats | None) -> list[Detection]:
     """The mask's 8-connected parts, strongest first. Rivals get plain centres, as the field scores them."""
     inside = np.flatnonzero(mask)
     if not inside.size:

@@ -25,6 +25,12 @@ class SequenceScorer:
         if self._truth.points is not None:
             require_frames(self._truth.points, "labels", sys.maxsize if is_partial else len(sources))
             self._rows = rows_by_frame(self._truth.points)
+        self._others = np.zeros((0, 3)) if self._truth.others is None else self._truth.others
+        self._other_rows = rows_by_frame(self._others)
+
+    def is_scored(self, frame: int) -> bool:
+        """Boxes are drawn in some frames only."""
+        return self._truth.sizes is None or frame in self._rows
 
     def add(
         self,
@@ -36,6 +42,8 @@ class SequenceScorer:
         pixels: Array | None,
     ) -> Floats | None:
         """Returns the frame's true points. If its truth is unusable, it is named in the warnings and left out."""
+        if not self.is_scored(frame):
+            return None
         points = None if self._truth.points is None else self._truth.points[self._rows.get(frame, []), 1:]
         path = (self._truth.masks or {}).get(frame)
         truth_mask = read_mask(path) > 127 if path else None
@@ -52,6 +60,14 @@ class SequenceScorer:
             self._levels = self._levels or measure_levels([pixels])
             image = self._levels.to_planes(pixels)[0]
         self.scorer.add(
-            shape, points=points, truth_mask=truth_mask, detections=detections, mask=mask, scores=scores, image=image
+            shape,
+            points=points,
+            truth_mask=truth_mask,
+            detections=detections,
+            mask=mask,
+            scores=scores,
+            image=image,
+            sizes=None if self._truth.sizes is None else self._truth.sizes[self._rows[frame]],
+            others=self._others[self._other_rows.get(frame, []), 1:],
         )
         return np.asarray(blobs_of(truth_mask)[:, :2] if points is None else points)

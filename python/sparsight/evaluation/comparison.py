@@ -47,6 +47,7 @@ class Trial:
     method: str
     measures: dict[str, Any] = field(default_factory=dict)
     roc: Roc | None = None
+    decision: str = ""  # If it is not the method's own.
     pictures: dict[int, Array] = field(default_factory=dict, repr=False)  # By the frame's position.
 
 
@@ -76,11 +77,33 @@ class Comparison:
 
     def means(self, job: str, category: str | None = None) -> dict[str, dict[str, float | None]]:
         """By method, for one `job`: the mean within each `category`, and then over them, as CDnet takes it."""
-        grouped: dict[str, dict[str, list[Mapping[str, Any]]]] = {}
-        for trial in self.trials:
-            if trial.sequence.job == job and category in (None, trial.sequence.category):
-                grouped.setdefault(trial.method, {}).setdefault(trial.sequence.category, []).append(trial.measures)
-        return {method: _mean([_mean(each) for each in groups.values()]) for method, groups in grouped.items()}
+        return {
+            method: _mean([_mean([each.measures for each in own]) for own in groups])
+            for method, groups in by_category(
+                [t for t in self.trials if t.sequence.job == job and category in (None, t.sequence.category)]
+            ).items()
+        }
+
+
+def by_category(trials: list[Trial]) -> dict[str, list[list[Trial]]]:
+    """By method. Every mean, of tables and of curves, is taken within these groups and then over them."""
+    grouped: dict[str, dict[str, list[Trial]]] = {}
+    for trial in trials:
+        grouped.setdefault(trial.method, {}).setdefault(trial.sequence.category, []).append(trial)
+    return {method: list(groups.values()) for method, groups in grouped.items()}
+
+
+def mean_roc(groups: list[list[Trial]]) -> Roc | None:
+    """Each sequence's best Pd within each Fa, as in the tables. A mean by threshold would rank methods otherwise."""
+    rocs = [own for group in groups if (own := [trial.roc for trial in group if trial.roc])]
+    if not rocs:
+        return None
+    rates = np.unique(np.concatenate([roc.fa for own in rocs for roc in own]))
+
+    def best(roc: Roc) -> Array:
+        return np.asarray(roc.pd[::-1][np.searchsorted(roc.fa[::-1], rates, "right") - 1])
+
+    return Roc(np.mean([np.mean([best(roc) for roc in own], axis=0) for own in rocs], axis=0)[::-1], rates[::-1])
 
 
 def score_trial(
@@ -96,8 +119,8 @@ def score_trial(
             yield output, output.position in shown
 
     if trial.sequence.job == "detect":
-        scorer = SequenceScorer(trial.sequence.folder, sources)
-        for output, is_shown in outputs(list(sources)):
+        scorer = SequenceScorer(trial.sequence.truth, sources)
+        for output, is_shown in outputs([at for at in sources if scorer.is_scored(at)]):
             position, pixels, mask, scores, detections = output
             points = scorer.add(position, pixels.shape, detections or [], mask, scores, pixels)
             if is_shown and points is not None:
@@ -105,7 +128,7 @@ def score_trial(
         trial.measures, trial.roc = asdict(scorer.scorer.scores()), scorer.scorer.roc()
         warnings = list(trial.measures.pop("warnings"))
     else:
-        truth, counts = read_mask_truth(trial.sequence.folder), []
+        truth, counts = read_mask_truth(trial.sequence.truth), []
         scored = {position: number for number, position in frame_numbers(sources).items() if number in truth.paths}
         for number in truth.paths.keys() - set(scored.values()):
             require(False, f"{truth.paths[number]} belongs to no frame of {trial.sequence.name}")

@@ -20,6 +20,11 @@ class Sequence:
     folder: Path
     job: str
     are_unrelated: bool  # Single images, which only single-frame methods can take.
+    annotations: Path | None = None  # Where the truth lies apart from the frames, as in DAVIS.
+
+    @property
+    def truth(self) -> Path:
+        return self.annotations or self.folder
 
     @property
     def category(self) -> str:
@@ -49,6 +54,13 @@ def _walk(folder: Path, root: Path) -> Iterator[Sequence]:
         yield Sequence(name, folder, "detect", child(folder, "images") is not None and not find_labels(folder))
     elif child(folder, "groundtruth", "gt") or any(map(is_truth_name, image_files(folder.iterdir()))):
         yield Sequence(name, folder, "segment", False)
+    elif (images := child(folder, "jpegimages")) and (annotations := child(folder, "annotations")):
+        # It comes in two sizes, and results are published for the smaller.
+        images, annotations = (child(each, "480p") or each for each in (images, annotations))
+        for own in sorted(each for each in annotations.iterdir() if (images / each.name).is_dir()):
+            yield Sequence(
+                own.name if folder == root else f"{name}/{own.name}", images / own.name, "segment", False, own
+            )
     else:
         for inner in sorted(folder.iterdir()):
             if inner.is_dir() and not inner.name.startswith(".") and not root.is_relative_to(inner.resolve()):

@@ -38,6 +38,7 @@ class MaskScores:
         pwc: The percentage of wrong pixels.
         precision: TP / (TP + FP).
         f_measure: The harmonic mean of precision and recall.
+        jaccard: DAVIS's J: the mean over the frames of TP / (TP + FP + FN), which is 1 where all three are 0.
     """
 
     frames: int
@@ -50,6 +51,7 @@ class MaskScores:
     pwc: float | None
     precision: float | None
     f_measure: float | None
+    jaccard: float | None
 
 
 def split_labels(labels: Array, region: ArrayLike | None) -> tuple[Mask, Mask]:
@@ -60,10 +62,15 @@ def split_labels(labels: Array, region: ArrayLike | None) -> tuple[Mask, Mask]:
     return np.logical_and(positive, region), np.logical_and(negative, region)
 
 
+def _is_of_ones(image: Array) -> bool:
+    return image.dtype != bool and image.max(initial=0) == 1 and bool(np.isin(image, (0, 1)).all())
+
+
 def count_pixels(mask: ArrayLike, truth: ArrayLike, region: ArrayLike | None = None) -> MaskCounts:
-    """Each is boolean or in CDnet's grey levels, where only 255 is foreground. Only pixels in `region` count."""
+    """Each is boolean, of 0 and 1, or in CDnet's levels, where only 255 is foreground. Only `region` counts."""
     found, labels = np.asarray(mask), np.asarray(truth)
     require(found.shape == labels.shape, f"the mask has shape {found.shape}, but the truth {labels.shape}")
+    found, labels = (each > 0 if _is_of_ones(each) else each for each in (found, labels))
     found = found if found.dtype == bool else found == MOVING
     positive, negative = split_labels(labels, region)
     hits, false = int(np.count_nonzero(positive & found)), int(np.count_nonzero(negative & found))
@@ -84,6 +91,7 @@ def pool_counts(counts: list[MaskCounts]) -> MaskScores:
         pwc=ratio(100 * (fp + fn), tp + fp + fn + tn),
         precision=ratio(tp, tp + fp),
         f_measure=ratio(2 * tp, 2 * tp + fp + fn),
+        jaccard=ratio(sum(each[0] / sum(each[:3]) if any(each[:3]) else 1 for each in counts), len(counts)),
     )
 
 
@@ -94,7 +102,7 @@ def score_masks(
 
     Args:
         masks: What `segment` or `segment_stream` returned, or one mask for each frame.
-        truths: One for each frame: boolean, or in CDnet's grey levels.
+        truths: One for each frame: boolean, of 0 and 1, or in CDnet's grey levels.
 
     Returns:
         The F-measure and CDnet's other measures.

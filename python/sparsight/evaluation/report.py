@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sparsight.evaluation.comparison import Comparison, Trial
+from sparsight.evaluation.comparison import Comparison, Trial, by_category, mean_roc
 from sparsight.evaluation.formats import Table, measures_table
 from sparsight.evaluation.panels import COLOURS
 from sparsight.evaluation.targets import THRESHOLDS, Roc
@@ -19,7 +19,7 @@ _JOB_TITLES = {"detect": "Small targets", "segment": "Foreground"}
 _NOTES = {
     "detect": "Pd, Fa and F are by the centroid rule, on each method's own detections. The curves and the areas are by "
     "the shooting rule, on raw score maps, before any tracking.",
-    "segment": "By CDnet's rules. All but mog2 and knn see frames from the future, which is an advantage.",
+    "segment": "By CDnet's rules. All but mog2, knn and dpgmm see frames from the future, which is an advantage.",
 }
 
 
@@ -40,7 +40,12 @@ def summary_tables(comparison: Comparison, jobs: Iterable[str] = _JOB_TITLES) ->
     for job in jobs:
         categories = list({trial.sequence.category: 0 for trial in comparison.trials if trial.sequence.job == job})
         for category in [None] * bool(categories) + categories * (len(categories) > 1):
-            title = f"{_JOB_TITLES[job]}: mean" + ("" if category is None else f" of {category or 'the top folder'}")
+            over = (
+                f"of {category or 'the top folder'}"
+                if category is not None
+                else "within each folder, and then over them"
+            )
+            title = f"{_JOB_TITLES[job]}: mean {over}"
             tables.append(measures_table(title, job, comparison.means(job, category)))
     return tables
 
@@ -60,9 +65,9 @@ def _sequence_table(trials: list[Trial]) -> Table:
 def _write_measures(comparison: Comparison, folder: ResultFolder) -> None:
     for job in _JOB_TITLES:
         if trials := [trial for trial in comparison.trials if trial.sequence.job == job]:
-            table = folder.table(f"{job}.csv", ["sequence", "method", *trials[0].measures])
+            table = folder.table(f"{job}.csv", ["sequence", "method", *trials[0].measures, "decision"])
             for trial in trials:
-                table.write([trial.sequence.name, trial.method, *trial.measures.values()])
+                table.write([trial.sequence.name, trial.method, *trial.measures.values(), trial.decision])
     if curves := [(trial, trial.roc) for trial in comparison.trials if trial.roc]:
         table = folder.table("roc.csv", ["sequence", "method", "threshold", "pd", "fa"])
         for trial, roc in curves:
@@ -77,11 +82,15 @@ def _job_section(comparison: Comparison, job: str, folder: ResultFolder) -> dict
     methods = list({trial.method: 0 for trial in trials})
 
     def curves(members: list[Trial], name: str) -> str | None:
-        rocs = {method: [trial.roc for trial in members if trial.method == method and trial.roc] for method in methods}
+        groups = by_category(members)
+        rocs = {method: mean_roc(groups.get(method, [])) for method in methods}
         if not any(rocs.values()):
             return None
-        figure = _roc_figure({method: Roc(*np.mean(each, axis=0)) if each else None for method, each in rocs.items()})
-        figure.savefig(folder.file(f"curves/{name}.pdf"))
+        import matplotlib
+
+        figure = _roc_figure(rocs)
+        with matplotlib.rc_context({"pdf.fonttype": 42}):  # Publishers refuse Type 3.
+            figure.savefig(folder.file(f"curves/{name}.pdf"))
         figure.savefig(folder.file(f"curves/{name}.svg"))
         return page.inline_chart(figure)
 
@@ -112,8 +121,13 @@ def _roc_figure(curves: Mapping[str, Roc | None]) -> "Figure":
     axes, lines = figure.subplots(), {}
     for index, (method, roc) in enumerate(curves.items()):
         if roc:
-            [lines[method]] = axes.plot(
-                np.maximum(roc.fa, 1e-7), roc.pd, color=f"C{index}", linestyle="-" if index < 10 else "--"
+            # In steps, which end at the last that was measured: a slope would claim values that never were.
+            [lines[method]] = axes.step(
+                np.maximum(roc.fa[::-1], 1e-7),
+                roc.pd[::-1],
+                where="post",
+                color=f"C{index}",
+                linestyle="-" if index < 10 else "--",
             )
     axes.set(xscale="log", xlim=(1e-7, 1), ylim=(-0.02, 1.02), xlabel="Fa (0 is drawn at the left edge)", ylabel="Pd")
     # Plain labels and no minor ticks: typesetting them would take most of a small comparison's time.

@@ -12,7 +12,7 @@ from sparsight.base.arrays import Floats
 from sparsight.base.errors import InputError, require
 from sparsight.evaluation.truth import child
 from sparsight.io.images import frame_numbers, image_files, last_number
-from sparsight.io.tables import read_rows
+from sparsight.io.tables import Table, read_rows
 
 _HUI_FRAME = re.compile(rb"frame\s*:\s*([0-9]+)(.*)", re.IGNORECASE)
 _HUI_OBJECT = re.compile(rb"object\s*:\s*[0-9]+\s+(-?[0-9.]+)\s+(-?[0-9.]+)", re.IGNORECASE)
@@ -23,6 +23,8 @@ _HUI_OFFSET = 0.5  # The published positions lie this far from pixel centres.
 class TargetTruth:
     points: Floats | None  # Rows of frame, x, y.
     masks: dict[int, Path] | None  # By the frame's position.
+    sizes: Floats | None = None  # The width and height of a box round each point.
+    others: Floats | None = None  # Rows of frame, x, y: real movers that are not labelled.
 
 
 def find_labels(sequence: Path) -> Path | None:
@@ -46,15 +48,24 @@ def read_labels(path: Path) -> Floats:
 
 def read_target_truth(path: Path, sources: Mapping[int, str], is_partial: bool) -> TargetTruth:
     """`sources` names the file of each frame, by which masks find their frames."""
-    if not path.is_dir():
-        return TargetTruth(read_labels(path), None)
-    labels, masks = find_labels(path), child(path, "masks", "groundtruth", "gt")
+    labels, masks = (find_labels(path), child(path, "masks", "groundtruth", "gt")) if path.is_dir() else (path, None)
     if labels is None:
-        masks = masks or path
+        return TargetTruth(None, match_to_frames(masks or path, sources, is_partial=is_partial))
+    points, others = read_labels(labels), child(labels.parent, "others.csv")
     return TargetTruth(
-        read_labels(labels) if labels else None,
+        points,
         match_to_frames(masks, sources, is_partial=is_partial) if masks else None,
+        None if _is_hui(labels) else _read_sizes(labels),
+        read_rows(others, "frame", "x", "y") if others and labels.name.casefold() == "labels.csv" else None,
     )
+
+
+def _read_sizes(path: Path) -> Floats | None:
+    table = Table(path, ["frame", "x", "y"])
+    if not {"width", "height"} <= set(table.header):
+        return None
+    columns = table.columns(["width", "height"])
+    return np.column_stack([np.nan_to_num(columns[name]) for name in ("width", "height")])
 
 
 def match_to_frames(

@@ -13,11 +13,13 @@ from sparsight.base.arrays import Array, Floats, Mask
 from sparsight.base.errors import require
 from sparsight.detection.results import Detection
 from sparsight.evaluation.contrast import Contrast, measure_contrast
-from sparsight.evaluation.points import HIT_RADIUS, PointScores, as_rows, pool_points, ratio
+from sparsight.evaluation.points import HIT_RADIUS, PointScores, as_rows, match_points, pool_points, ratio
+from sparsight.numerics.assignment import best_pairs
 
 THRESHOLDS = np.linspace(0, 1, 101)  # Shares of each frame's largest score.
 _HIT_BOX, _FREE_BOX = np.ones((3, 3)), np.ones((9, 9))
 _REACH = 12  # No measure looks further from a target.
+_BOX_MARGIN, _OTHER_RADIUS = 2, 6
 _Region = tuple[slice, slice]
 
 
@@ -104,6 +106,8 @@ class TargetScorer:
         mask: Mask | None = None,
         scores: Array | None = None,
         image: Array | None = None,
+        sizes: ArrayLike | None = None,
+        others: ArrayLike = (),
     ) -> None:
         """Takes one frame. The truth is points, a mask or both, and so is the result; a mask's blobs fill in.
 
@@ -115,6 +119,8 @@ class TargetScorer:
             mask: The detected pixels.
             scores: The score map, for the ROC.
             image: The frame on a scale of 0 to 255, for SCRG and BSF.
+            sizes: The width and height of a box round each point. A hit then lies in that box, widened by 2 px.
+            others: Rows of x, y of real movers that are not labelled. What lies within 6 px counts for nothing.
         """
         for name, each in {"truth_mask": truth_mask, "mask": mask, "scores": scores, "image": image}.items():
             require(each is None or each.shape == tuple(shape), f"{name} does not have the frame's shape, {shape}")
@@ -122,12 +128,19 @@ class TargetScorer:
         require(detections is not None or mask is not None, "give detections or mask")
         truths = blobs_of(truth_mask)[:, :2] if points is None else np.asarray(points, float).reshape(-1, 2)
         found = blobs_of(mask) if detections is None else as_rows(detections, "detections", after="area")
+        boxes, unlabelled = None if sizes is None else np.reshape(sizes, (-1, 2)), np.reshape(others, (-1, 2))
+        found = _excused(
+            found if boxes is None else _centred_in_boxes(found, truths, boxes), truths, unlabelled, self._radius
+        )
         self._labels.append(np.insert(truths, 0, self._frames, axis=1))
         self._detections.append(np.insert(found, 0, self._frames, axis=1))
         self._frames, self._pixels = self._frames + 1, self._pixels + shape[0] * shape[1]
         if mask is None and scores is None:
             return
-        targets, far = _targets(shape, truths, truth_mask), np.ones(shape, bool)
+        targets, far = _targets(shape, truths, truth_mask, boxes), np.ones(shape, np.uint8)
+        for x, y in np.rint(unlabelled).astype(int).tolist():
+            cv2.circle(far, (x, y), _OTHER_RADIUS, (0,), cv2.FILLED)
+        far = far.view(bool)
         near = [(region, _grown(target, _HIT_BOX)) for region, target in targets]
         for region, target in targets:
             far[region] &= ~_grown(target, _FREE_BOX)
@@ -181,7 +194,25 @@ def blobs_of(mask: Mask | None) -> Floats:
     return np.column_stack([centroids[1:], statistics[1:, cv2.CC_STAT_AREA]])
 
 
-def _targets(shape: tuple[int, ...], points: Floats, truth_mask: Mask | None) -> list[tuple[_Region, Mask]]:
+def _centred_in_boxes(found: Floats, centres: Floats, sizes: Array) -> Floats:
+    """One detection in each box is moved to its centre, and is thus a hit."""
+    offsets, moved = np.abs(found[:, None, :2] - centres), found.copy()
+    is_inside = (offsets <= sizes / 2 + _BOX_MARGIN).all(axis=2)
+    for row, box in best_pairs(is_inside * (1 + 1e-3 / (1 + offsets.sum(axis=2)))):
+        moved[row, :2] = centres[box]
+    return moved
+
+
+def _excused(found: Floats, truths: Floats, others: Array, radius: float) -> Floats:
+    if not len(others):
+        return found
+    is_hit = match_points(np.insert(found, 0, 0, axis=1), np.insert(truths, 0, 0, axis=1), radius)
+    return np.asarray(found[is_hit | (np.linalg.norm(found[:, None, :2] - others, axis=2).min(axis=1) > _OTHER_RADIUS)])
+
+
+def _targets(
+    shape: tuple[int, ...], points: Floats, truth_mask: Mask | None, sizes: Array | None
+) -> list[tuple[_Region, Mask]]:
     """Each target's surroundings, and its pixels in them. A crowd then costs no more than its area.
 
     A point stands for the pixels that it touches: one if it is at a centre, and up to four if not.
@@ -191,10 +222,13 @@ def _targets(shape: tuple[int, ...], points: Floats, truth_mask: Mask | None) ->
         regions = (_around(left, top, left + width, top + height) for left, top, width, height, _ in statistics[1:])
         return [(region, labels[region] == label) for label, region in enumerate(regions, 1)]
     targets = []
-    for x, y in np.clip(points, 0, np.array(shape[::-1]) - 1):
-        region = _around(math.floor(x), math.floor(y), math.ceil(x) + 1, math.ceil(y) + 1)
+    reaches = np.ones_like(points) if sizes is None else np.maximum(sizes / 2, 1)
+    for (x, y), (across, down) in zip(np.clip(points, 0, np.array(shape[::-1]) - 1), reaches, strict=True):
+        region = _around(
+            math.floor(x + 1 - across), math.floor(y + 1 - down), math.ceil(x + across), math.ceil(y + down)
+        )
         rows, cols = (np.arange(size)[axis] for size, axis in zip(shape, region, strict=True))
-        targets.append((region, np.outer(np.abs(rows - y) < 1, np.abs(cols - x) < 1)))
+        targets.append((region, np.outer(np.abs(rows - y) < down, np.abs(cols - x) < across)))
     return targets
 
 

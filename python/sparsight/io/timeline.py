@@ -46,7 +46,8 @@ def packets_of(container: av.container.InputContainer, stream: av.VideoStream) -
 
 def read_timeline(container: av.container.InputContainer, stream: av.VideoStream, fps: float | None) -> Timeline:
     stamps: list[tuple[int, int | None, int]] = []  # Each shown packet's group, timestamp and number.
-    keys, restarts, group, number, last, reached = {}, 0, 0, 0, None, 0.0
+    keys: dict[tuple[int | None, int | None], int] = {}
+    restarts, group, number, last, reached = 0, 0, 0, None, 0.0
     try:
         for packet in (each for each in container.demux() if each.size):
             if (stamp := packet.dts if packet.pts is None else packet.pts) is not None and packet.time_base:

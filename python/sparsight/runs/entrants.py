@@ -22,11 +22,13 @@ from sparsight.detection.relative import CutAtShare, TargetImage
 from sparsight.detection.results import FrameDetections
 from sparsight.evaluation.comparison import Clock, Output
 from sparsight.evaluation.datasets import Sequence
+from sparsight.evaluation.points import require_frames, rows_by_frame
 from sparsight.evaluation.target_truth import match_to_frames
-from sparsight.evaluation.truth import read_mask
+from sparsight.evaluation.truth import child, read_mask
 from sparsight.io.excerpts import Excerpt
 from sparsight.io.images import read_image
 from sparsight.io.source import FrameSource
+from sparsight.io.tables import Table
 from sparsight.runs.detection import DetectPlan
 from sparsight.runs.segmentation import SegmentPlan
 from sparsight.runs.stream import ResultStream
@@ -100,6 +102,9 @@ def _read_folder(
 ) -> Iterator[Output]:
     folder = root / sequence.name if (root / sequence.name).is_dir() else root
     require(folder.is_dir(), f"{folder} is not a folder")
+    if sequence.job == "detect" and (table := child(folder, "detections.csv")):
+        yield from _read_points(table, source, len(sources))
+        return
     paths = match_to_frames(folder, sources, [".npy"])
     for frame in source.read(Workers(1), grey=sequence.job == "detect"):
         if frame.index not in wanted:
@@ -114,8 +119,34 @@ def _read_folder(
         yield _from_map(sequence.job, frame, values, str(path))
 
 
+def _read_points(path: Path, source: FrameSource, count: int) -> Iterator[Output]:
+    columns = Table(path, ["frame", "x", "y"]).columns(["area"])
+    rows = np.nan_to_num(np.column_stack(list(columns.values())), nan=1)
+    require_frames(rows, f"rows of {path}", count)
+    rows_of = rows_by_frame(rows)
+    for frame in source.read(Workers(1), grey=True):
+        own = rows[rows_of.get(frame.index, []), 1:]
+        side = np.sqrt(own[:, 2:])
+        yield _from_boxes(frame, np.hstack([own[:, :2] + 0.5 - side / 2, side, side]))
+
+
+def _from_boxes(frame: Frame, boxes: Array) -> Output:
+    mask = np.zeros(frame.pixels.shape[:2], bool)
+    for left, top, right, bottom in np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]).round().clip(0).astype(int):
+        mask[top : max(bottom, top + 1), left : max(right, left + 1)] = True
+    rows = [
+        (left + (width - 1) / 2, top + (height - 1) / 2, round(width * height))
+        for left, top, width, height in boxes.tolist()
+    ]
+    return Output(frame.index, frame.pixels, mask, None, rows)
+
+
 def _from_map(job: str, frame: Frame, values: Array, name: str) -> Output:
     shape = frame.pixels.shape[:2]
+    # No frame is so narrow, so these are points or boxes.
+    if job == "detect" and (not values.size or values.shape[1:] in ((2,), (4,))) and np.isfinite(values).all():
+        rows = values.reshape(len(values), -1).astype(float) if values.size else np.zeros((0, 4))
+        return _from_boxes(frame, rows if rows.shape[1] == 4 else np.hstack([rows, np.ones_like(rows)]))
     require(values.shape == shape, f"{name} has shape {values.shape}, but its frame {shape}")
     require(np.isfinite(values).all(), f"{name} holds NaN or infinite values")
     if job == "detect":

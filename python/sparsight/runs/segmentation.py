@@ -37,6 +37,7 @@ Model = BackgroundModel | str | os.PathLike[str]
 class SegmentPlan(Plan[SegmentOptions]):
     model: Model | None = None
     tracks: bool = False
+    gives_backgrounds: bool = False  # Of any frame, and not only the last.
 
     job, presets, methods, is_grey, working_bytes = "segment", PRESETS, SUBTRACTORS, False, (30, 24)
 
@@ -44,7 +45,7 @@ class SegmentPlan(Plan[SegmentOptions]):
         options = self.options
         objects: Stages = [TrackObjects(options, shop)] if self.tracks else []
         if self.method:
-            return [self.method.stage(shop), *objects]
+            return [self.method.stage(shop, self.gives_backgrounds), *objects]
         sampled = ScoutedBackground if source.can_reread else HeldBackground
         is_robust = options.fit == "robust"
         has_flow = is_robust and not self.frozen

@@ -18,8 +18,8 @@ from sparsight.segmentation.options import AlternatingFitOptions, MaskOptions, T
 from sparsight.segmentation.separate import Separation, Separator
 
 _WHITE = 255  # The paper's constants are for values from 0 to 1.
-_DARKEST = 0.1 * _WHITE  # A floor under max(A_G), whose inverse is the weight.
-_LAMBDA = 6  # Over the root of the number of pixels. Twice the printed one.
+_LEAST_CHANGE = 0.01  # Levels. A floor under a group's largest change, whose inverse is its weight.
+_LAMBDA = 3  # Over the root of the number of pixels.
 _LEVERAGE_VECTORS = 5
 _MOST_ROUNDS, _SETTLED = 10, 0.01
 _STRIP_VALUES = 100_000
@@ -120,16 +120,16 @@ def _shrink(view: View, background: Floats, options: TreeOptions) -> Floats:
     planes, luma = len(view.planes), view.planes[0]
     remainder = view.planes - background if view.seen is None else (view.planes - background) * view.seen
     half_lambda = _LAMBDA / 2 / np.sqrt(luma.size) * _WHITE**2 / options.sensitivity  # Eq. 8 has no 1/2.
-    leaves = np.float32(half_lambda) / np.maximum(luma, _DARKEST)
+    change = np.linalg.norm(remainder, axis=0)
+    leaves = np.float32(half_lambda) / np.maximum(change, _LEAST_CHANGE)
     # A pixel that vanishes under its own threshold gives its groups nothing, so discarding by it is exact.
-    alive = (np.linalg.norm(remainder, axis=0) if options.norm == "l2" else np.abs(remainder).sum(axis=0)) > leaves
+    alive = (change if options.norm == "l2" else np.abs(remainder).sum(axis=0)) > leaves
     tree = grow_tree(
         view.planes * _LAB_LIKE[:planes], alive, grid_step(luma.size, SEGMENTS), COMPACTNESS, options.depth
     )
     sparse = np.zeros((planes, luma.size), np.float32)
     if len(tree.pixels):
-        weights = half_lambda / np.maximum(tree.largest(luma), _DARKEST)
-        weights[1:] *= tree.dual_sizes(options.norm)[1:]
+        weights = half_lambda / np.maximum(tree.largest(change), _LEAST_CHANGE)
         values, leaves = remainder.reshape(planes, -1).T[tree.pixels], leaves.ravel()[tree.pixels]
         sparse.T[tree.pixels] = tree_prox(
             values, tree.parents, tree.owners, weights, leaf_weights=leaves, norm=options.norm
