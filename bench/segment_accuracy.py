@@ -70,7 +70,7 @@ def load(video: Path) -> tuple[Array, dict[int, Array]]:
 
 def whole(options: dict[str, Any], video: Path, end: int | None = None) -> float:
     frames, labels = load(video)
-    masks = sparsight.segment(frames, threads=1, **options).masks
+    masks = [each.mask for each in sparsight.segment_stream(frames, threads=1, **options)]
     return masks_f_measure(masks, {at: each for at, each in labels.items() if at < (end or len(frames))})
 
 

@@ -97,6 +97,24 @@ def test_what_an_animal_leaves_behind_is_no_track():
     assert len(sparsight.segment(film(350, layers)).tracks) == 1
 
 
+def test_an_object_is_followed_among_a_thousand_specks_and_each_has_its_row():
+    random, frames = np.random.default_rng(0), film(40, lambda t: [(box(20 + 3 * t, 60, 21, 15), 235)])
+    masks = [
+        (random.random(X.shape) < 0.05) & ~box(20 + 3 * t, 60, 25, 19) | box(20 + 3 * t, 60, 21, 15) for t in range(40)
+    ]
+    for t, each in enumerate(sparsight.track_objects(zip(sparsight.open_frames(frames), masks, strict=True))):
+        assert (each.objects[0].track, each.objects[0].x) == (1, pytest.approx(20 + 3 * t, abs=2))
+        assert sum(row.area for row in each.objects if not row.bridged) == each.mask.sum()
+
+
+def test_a_crowd_that_is_all_there_at_once_is_all_followed():
+    masks = [((X - t) % 10 < 4) & (Y % 10 > 5) & (X >= t + 10) & (X < t + 120) for t in range(25)]
+    tracked = sparsight.track_objects(
+        zip(sparsight.open_frames(film(25, lambda t: [(masks[t], 235)])), masks, strict=True)
+    )
+    assert len({row.track for row in list(tracked)[12].objects} - {-1}) == 11 * 12
+
+
 def test_a_track_goes_on_over_dropped_frames():
     scene = Scene(70, (64, 260), targets=[PointTarget((8, 30), (3.5, 0))], texture=8)
     kept = [t for t in range(70) if not 30 <= t < 38]
@@ -165,6 +183,12 @@ def test_evaluate_reads_motchallenge_truth(cli, tmp_path, separator):
     assert [scores[name] for name in ("idf1", "mota", "tracks", "true_tracks")] == [1, 1, 1, 1]
     assert scores["hota"] > 0.9
     assert "IDF1           1.0000" in cli("evaluate", tmp_path / "out", tmp_path / "gt/gt.txt")
+
+
+def test_a_fault_in_the_first_row_of_the_truth_is_named(tmp_path):
+    (tmp_path / "gt.txt").write_text("frame,id,left,top,width,height\nn/a,1,5,5,9,9\n2,1,5,5,9,9\n")
+    with pytest.raises(sparsight.InputError, match="line 2: cell 1 is 'n/a'"):
+        sparsight.evaluate(sparsight.segment(film(5, lambda t: [])), tmp_path)
 
 
 def test_real_people_keep_their_identities(data):

@@ -139,7 +139,11 @@ def _find_numbers(lines: list[str], least: int) -> tuple[int, str] | None:
     for number, line in enumerate(lines[:_HEADER_WITHIN]):
         for separator in _SEPARATORS:
             cells = _cells(line, separator)
-            if len(cells) >= least and all(re.fullmatch(r"[+-]?[0-9.,]+([eE].*)?", cell) for cell in cells[:least]):
+            # Most, so that a first row with a fault in it is named and not taken for a header.
+            if (
+                len(cells) >= least
+                and 2 * sum(bool(re.fullmatch(r"[+-]?[0-9.,]+([eE].*)?", cell)) for cell in cells[:least]) > least
+            ):
                 return number, separator
     return None
 

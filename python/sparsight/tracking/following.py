@@ -15,6 +15,8 @@ from sparsight.tracking.perspective import Perspective
 
 _STARVED = 0.7  # With less of its area than this among rivals, a body may really be elsewhere.
 _LONGEST_WAIT, _SHORTEST_WAIT = 20, 2  # Steps that a body is looked for unseen; and one that is new or has left.
+_MOST_UNKNOWN, _PIECES = 60, 3  # Parts of a mask that are followed: in any case, and for each track.
+_SMALLEST = 12  # Pixels.
 PLAIN_RUN = 3  # Sightings after a meeting, by which a look is the body's own again.
 
 
@@ -22,6 +24,20 @@ class Follower:
     def __init__(self, max_speed: float, shape: tuple[int, ...]) -> None:
         self.bodies: list[Body] = []
         self._max_speed, self._shape, self._perspective = max_speed, shape, Perspective(shape)
+
+    def without_specks(self, mask: Mask) -> tuple[Mask, list[Patch]]:
+        """Water or noise may break a mask into thousands of parts. Only the larger are followed."""
+        most = _MOST_UNKNOWN + _PIECES * sum(bool(body.track) for body in self.bodies)
+        image = np.ascontiguousarray(mask).view(np.uint8)
+        if cv2.connectedComponents(image)[0] <= most:
+            return mask, []
+        _, parts, boxes, centroids = cv2.connectedComponentsWithStats(image)
+        order = np.argsort(-boxes[1:, cv2.CC_STAT_AREA], kind="stable") + 1
+        sizes = boxes[order, cv2.CC_STAT_AREA]
+        small = order[most:][sizes[most:] < max(sizes[most // 2] / 2, _SMALLEST)]  # A crowd is all of a size.
+        corners, areas = boxes[small, :2], boxes[small, cv2.CC_STAT_AREA :]
+        table = np.hstack([areas, corners, corners + boxes[small, 2:4], np.rint(centroids[small] * areas).astype(int)])
+        return mask & ~np.isin(parts, small), [Patch(*row) for row in table.tolist()]
 
     def advance(self, pixels: Array, mask: Mask, camera: Floats | None, frames: int, step: int) -> dict[Body, Patch]:
         """`pixels` are bytes. Every pixel of the mask goes to one of the bodies that come back."""

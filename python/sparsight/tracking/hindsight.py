@@ -32,8 +32,9 @@ class BodyTracker:
         for body in self._known:
             if body not in last_seen:
                 body.predict(camera, frames)
+        mask, specks = self._follower.without_specks(mask)
         found = self._follower.advance(pixels, mask, camera, frames, step)
-        self._history.add(Step(camera, tick, {body: _row(body, patch) for body, patch in found.items()}))
+        self._history.add(Step(camera, tick, {body: _row(body, patch) for body, patch in found.items()}, specks))
         self._known = [body for body in self._known if body.unseen < _LONGEST_ABSENCE or body in last_seen]
         for body in found:
             if body.last_seen == step > last_seen.get(body, step) + 1:
@@ -44,7 +45,7 @@ class BodyTracker:
 
     def release(self) -> list[tuple[int, Outline]]:
         """The next step's objects, each with its track."""
-        rows = []
+        rows = [(NO_TRACK, Outline.of(each)) for each in self._history.specks_at(self._released)]
         for body in [body for body in self._history.rows_at(self._released) if body.track and not body.track.number]:
             self._unless_a_part(body)
         for body, (whole, shown) in self._history.rows_at(self._released).items():

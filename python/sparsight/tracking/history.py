@@ -33,6 +33,7 @@ class Step:
     camera: Floats | None
     tick: int
     rows: dict[Body, Row]
+    specks: list[Patch]  # Not followed.
 
 
 class History:
@@ -46,6 +47,9 @@ class History:
 
     def rows_at(self, at: int) -> dict[Body, Row]:
         return self.steps[at - self.latest - 1].rows if self.latest - len(self.steps) < at <= self.latest else {}
+
+    def specks_at(self, at: int) -> list[Patch]:
+        return self.steps[at - self.latest - 1].specks
 
     def together(self, first: Body, second: Body) -> dict[int, tuple[Row, Row]]:
         """By step."""

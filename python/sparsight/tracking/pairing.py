@@ -1,7 +1,7 @@
 """Which lost bodies are which new ones, by their motion, size and colours."""
 
 from collections.abc import Sequence
-from math import inf, log, log1p
+from math import log, log1p
 
 import numpy as np
 
@@ -18,8 +18,15 @@ _PLACE_SPREAD, _DRIFT, _SPEED_SPREAD = 0.4, 0.01, 0.3  # In lengths, in lengths 
 
 def pair_off(lost: Sequence[Body], new: Sequence[Body], max_speed: float) -> list[tuple[Body, Body]]:
     """The pairs with the greatest sum of log likelihood ratios."""
-    gains = np.array([[max(_NEW_COST - _cost(old, each, max_speed), 0) for each in new] for old in lost])
-    return [(lost[i], new[j]) for i, j in best_pairs(gains.reshape(len(lost), len(new)))]
+    if not (lost and new):
+        return []
+    gaps = np.subtract.outer([old.unseen for old in lost], [each.age for each in new])
+    moves = np.abs(np.subtract.outer([old.last_centre for old in lost], [each.first_centre for each in new]))
+    reaches = max_speed * np.maximum(gaps, 1) + [[old.length * (old.sightings > 1)] for old in lost]
+    gains = np.zeros(gaps.shape)
+    for i, j in np.argwhere((gaps >= -2) & (moves <= reaches)).tolist():
+        gains[i, j] = max(_NEW_COST - _cost(lost[i], new[j]), 0)
+    return [(lost[i], new[j]) for i, j in best_pairs(gains)]
 
 
 def colour_distance(first: Floats, second: Floats) -> float:
@@ -31,10 +38,8 @@ def _surprise(deviations: float) -> float:
     return 3 * log1p(deviations**2 / 4)
 
 
-def _cost(old: Body, new: Body, max_speed: float) -> float:
+def _cost(old: Body, new: Body) -> float:
     gap, move, length = old.unseen - new.age, new.first_centre - old.last_centre, old.length
-    if gap < -2 or abs(move) > max_speed * max(gap, 1) + length * (old.sightings > 1):
-        return inf
     gap, later = max(gap, 1), new.velocity if new.age else old.velocity
     speed = (abs(old.velocity) + abs(later)) / 2
     spread = _PLACE_SPREAD * length + gap * (_SPEED_SPREAD * speed + _DRIFT * length)
