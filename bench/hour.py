@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sparsight.io.video import VideoWriter
+from sparsight.io.encoding import VideoWriter
 from sparsight.scenes import PointTarget, Scene, SolidObject
 
 _A_MINUTE, _CROSSINGS = 1800, 6

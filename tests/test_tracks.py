@@ -108,7 +108,7 @@ def test_an_object_is_followed_among_a_thousand_specks_and_each_has_its_row():
 
 
 def test_a_crowd_that_is_all_there_at_once_is_all_followed():
-    masks = [((X - t) % 10 < 4) & (Y % 10 > 5) & (X >= t + 10) & (X < t + 120) for t in range(25)]
+    masks = [((X - t) % 10 < 4) & (Y % 10 > 5) & (t + 10 <= X) & (t + 120 > X) for t in range(25)]
     tracked = sparsight.track_objects(
         zip(sparsight.open_frames(film(25, lambda t: [(masks[t], 235)])), masks, strict=True)
     )
