@@ -55,15 +55,19 @@ message(STATUS "Sparsight: levels ${levels}; transform ${transform}")
 set(sources
     background/coefficients.cpp
     background/evidence.cpp
+    background/light.cpp
     background/planes.cpp
     background/regions.cpp
+    background/regression.cpp
     background/sensor.cpp
     build_info.cpp
     image/align.cpp
+    image/filters.cpp
     image/objects.cpp
     image/peaks.cpp
     image/quantile.cpp
     image/resample.cpp
+    image/sums.cpp
     linalg/householder.cpp
     linalg/matrix.cpp
     linalg/partial_svt.cpp
@@ -99,7 +103,8 @@ endforeach()
 
 if(SKBUILD)
   add_subdirectory(cpp/bindings)
-else()
+endif()
+if(NOT SKBUILD OR SKBUILD_STATE STREQUAL "editable")
   # The benchmarks and the C++ tests run where they are built, so they take one level: by default this machine's best.
   try_run(probe_status probe_built ${CMAKE_BINARY_DIR}/probe ${PROJECT_SOURCE_DIR}/cmake/best_level.cpp
           CMAKE_FLAGS -DINCLUDE_DIRECTORIES=${PROJECT_SOURCE_DIR}/cpp COMPILE_DEFINITIONS ${level_definition}
@@ -109,6 +114,10 @@ else()
   # Code that includes Eigen must be compiled for the same level as the library.
   target_compile_options(sparsight_${SPARSIGHT_CPU_LEVEL} INTERFACE ${flags_${SPARSIGHT_CPU_LEVEL}})
   enable_testing()
-  add_subdirectory(bench)
-  add_subdirectory(tests/cpp)
+  # In a checkout they share the package's objects, and are built on request.
+  if(SKBUILD)
+    set(on_request EXCLUDE_FROM_ALL)
+  endif()
+  add_subdirectory(bench ${on_request})
+  add_subdirectory(tests/cpp ${on_request})
 endif()

@@ -5,15 +5,15 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 CPP_FILES = $(shell find cpp/sparsight cpp/bindings bench tests cmake -name '*.cpp' -o -name '*.h')
 CMAKE_FILES = CMakeLists.txt cpp/bindings/CMakeLists.txt
 
-.PHONY: demo test lint format bench release-check cpp-configure clean
+.PHONY: demo test lint format bench release-check clean
 
 demo: $(VENV)/installed
 	$(VENV)/bin/sparsight demo -o sparsight-demo --overwrite
 
-test: $(VENV)/installed $(VENV)/extra-test cpp-configure
-	$(VENV)/bin/cmake --build build/cpp --target cpp_tests
-	$(VENV)/bin/ctest --test-dir build/cpp --output-on-failure
-	$(VENV)/bin/pytest
+test: $(VENV)/installed $(VENV)/extra-test
+	$(VENV)/bin/cmake --build build/python --target cpp_tests
+	$(VENV)/bin/ctest --test-dir build/python --output-on-failure
+	$(VENV)/bin/pytest -n auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/extra-lint
 	$(VENV)/bin/ruff check
@@ -25,12 +25,13 @@ format: $(VENV)/extra-lint
 	$(VENV)/bin/ruff format
 	$(VENV)/bin/clang-format -i $(CPP_FILES)
 
-bench: $(VENV)/installed $(VENV)/extra-test cpp-configure
-	$(VENV)/bin/cmake --build build/cpp
+bench: $(VENV)/installed $(VENV)/extra-test
+	$(VENV)/bin/cmake --build build/python --target benchmarks
 	$(VENV)/bin/python bench/solver.py --save-bands build/bands.bin
-	build/cpp/bench/bench_solver build/bands.bin
+	build/python/bench/bench_solver build/bands.bin
+	build/python/bench/bench_eigensolver
 	$(VENV)/bin/python bench/tree.py
-	build/cpp/bench/bench_tree
+	build/python/bench/bench_tree
 
 release-check: test $(VENV)/extra-release
 	$(VENV)/bin/pytest -m slow
@@ -38,9 +39,6 @@ release-check: test $(VENV)/extra-release
 
 clean:
 	rm -rf $(VENV) build
-
-cpp-configure: $(VENV)/tools
-	$(VENV)/bin/cmake -S . -B build/cpp -G Ninja $(CMAKE_ARGS)
 
 $(VENV)/tools: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

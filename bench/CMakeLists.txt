@@ -1,4 +1,6 @@
-foreach(name solver tree)
+add_custom_target(benchmarks)
+foreach(name eigensolver solver tree)
   add_executable(bench_${name} ${name}.cpp)
   target_link_libraries(bench_${name} PRIVATE sparsight)
+  add_dependencies(benchmarks bench_${name})
 endforeach()

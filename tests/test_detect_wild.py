@@ -9,7 +9,7 @@ import pytest
 
 import sparsight
 from crowds import emergence
-from sparsight.io.video import VideoWriter
+from sparsight.io.encoding import VideoWriter
 from sparsight.scenes import Camera, PointTarget, Scene, add_spot
 
 GROUND = Scene(100, (120, 160), texture=8)

@@ -1,29 +1,23 @@
 """Runs the manual's examples: its `sh` and `python` blocks, page by page, in a folder with the files that they name."""
 
-import os
 import re
 import subprocess
 import sys
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 
+from manual import ROOT, examples, run_examples
 from situations import STILL_CAMERA
 from sparsight.scenes import PointTarget, Scene
 from test_frames import write_images, write_video
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-
-
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "(?:sh|python)")], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path):
     points = Scene(30, (120, 160), targets=[PointTarget((40, 30), (3, 1), peak=70)], texture=8)
     solids = replace(STILL_CAMERA, frames=30, objects=[replace(STILL_CAMERA.objects[0], velocity=(6, 0))])
@@ -37,9 +31,12 @@ def test_the_examples_run(page, tmp_path):
     for name in ("labels.csv", "clips/a/labels.csv"):
         np.savetxt(tmp_path / name, points.labels(), delimiter=",", header="frame,x,y", comments="")
     cv2.imwrite(str(tmp_path / "trees.png"), (np.indices((120, 160))[0] > 100) * np.uint8(255))
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    for language, command in (("sh", ["bash", "-ec"]), ("python", [sys.executable, "-c"])):
-        subprocess.run([*command, "\n".join(blocks(page, language))], cwd=tmp_path, env=environment, check=True)
+    run_examples(page, tmp_path)
+
+
+def test_the_api_reference_is_that_of_the_docstrings():
+    made = subprocess.run([sys.executable, ROOT / "docs/make_api.py"], capture_output=True, text=True, check=True)
+    assert made.stdout == (ROOT / "docs/api.md").read_text(), "run: python docs/make_api.py > docs/api.md"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -63,7 +63,7 @@ def test_b_frames_keep_their_order_and_their_times(film, tmp_path, name, codec):
 
 def test_timestamps_that_restart_and_a_size_that_changes(film, tmp_path):
     ffmpeg("-i", film, "-c", "copy", tmp_path / "a.ts")
-    ffmpeg("-i", film, "-s", "256x192", "-g", 10, "-crf", 12, tmp_path / "b.ts")
+    ffmpeg("-i", film, "-s", "256x192", "-c:v", "h264", "-g", 10, "-crf", 12, tmp_path / "b.ts")
     for name in "ab":
         (tmp_path / f"a{name}.ts").write_bytes(
             (tmp_path / "a.ts").read_bytes() + (tmp_path / f"{name}.ts").read_bytes()

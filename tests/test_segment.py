@@ -6,8 +6,9 @@ import pytest
 
 import sparsight
 from situations import MOVERS, SITUATIONS, STILL_CAMERA
-from sparsight.scenes import Camera
+from sparsight.scenes import Camera, Scene, SolidObject
 from sparsight.segmentation.sampling import Sampler
+from sparsight.segmentation.separate import ByEvidence
 
 
 def f_measure(masks, scene, first=0):
@@ -171,3 +172,14 @@ def test_a_real_video(data, cli, tmp_path):
     assert {"background.png", "background.npz", "objects.csv", "overlay.mp4"} < {
         path.name for path in tmp_path.iterdir()
     }
+
+
+@pytest.mark.parametrize("size", [(4, 4), (3, 9), (40, 25)])
+def test_looking_only_where_a_lattice_stirs_gives_the_mask_of_the_whole_frame(size):
+    objects = [SolidObject((20 + 131 * n, 30 + 97 * n), (1.3, 0.7), size=size) for n in range(4)]
+    scene = Scene(12, (400, 520), objects=objects, colour=True)
+    model, separator = sparsight.fit_background(replace(scene, objects=())), ByEvidence(sparsight.SegmentOptions())
+    views = [separator.view(frame, model) for frame in scene]
+    whole = np.array([separator.separate(view, model).mask for view in views])
+    assert whole.any(axis=(1, 2)).all()
+    assert np.array_equal([separator.mask(view, model) for view in views], whole)

@@ -51,6 +51,10 @@ inline ImageView<float> writable_image_of(Dense<float>& array) {
   return {array.mutable_data(), image_of(array).height, image_of(array).width};
 }
 
+inline std::optional<ImageView<const float>> image_of(const std::optional<Dense<float>>& array) {
+  return array ? std::optional(image_of(*array)) : std::nullopt;
+}
+
 template <class Value>
 PlanesView<const Value> planes_of(const Dense<Value>& array) {
   require(array.ndim() == 3, "expected an array with three axes");
@@ -60,7 +64,7 @@ PlanesView<const Value> planes_of(const Dense<Value>& array) {
 // Dense images at any distance from one another, such as every third of a stack.
 inline PlanesView<const float> spaced_planes_of(const Array<float>& array) {
   const auto [data, shape, strides] = view_of(array);
-  require(strides[2] == 1 && strides[1] == shape[2], "each image must be dense");
+  require(strides[2] == 1 && (strides[1] == shape[2] || shape[1] == 1), "each image must be dense");
   return {data, shape[0], shape[1], shape[2], strides[0]};
 }
 
@@ -83,6 +87,14 @@ template <class Compute>
 auto without_gil(const Compute& compute) {
   py::gil_scoped_release released;
   return compute();
+}
+
+// A new image, which fill(its view) makes without the GIL.
+template <class Value = float, class Fill>
+Dense<Value> new_image(Index height, Index width, const Fill& fill) {
+  Dense<Value> result({height, width});
+  without_gil([&, view = ImageView<Value>{result.mutable_data(), height, width}] { fill(view); });
+  return result;
 }
 
 // Runs compute(pool) without the GIL. A signal handler that raises, as Ctrl-C's does, abandons it.

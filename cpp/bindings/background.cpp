@@ -1,8 +1,10 @@
 #include "bindings/arrays.h"
 #include "sparsight/background/coefficients.h"
 #include "sparsight/background/evidence.h"
+#include "sparsight/background/light.h"
 #include "sparsight/background/planes.h"
 #include "sparsight/background/regions.h"
+#include "sparsight/background/regression.h"
 #include "sparsight/background/sensor.h"
 
 namespace sparsight::bindings {
@@ -38,6 +40,14 @@ void bind_background(py::module_& module) {
       },
       py::arg("image").noconvert(), py::arg("base"));
   module.def(
+      "subtract_base",
+      [](Dense<float>& image, const Dense<float>& base) {
+        const auto own = writable_image_of(image);
+        return new_image<std::uint8_t>(own.height, own.width,
+                                       [&, other = image_of(base)](auto seen) { subtract_base(own, other, seen); });
+      },
+      py::arg("image").noconvert(), py::arg("base"));
+  module.def(
       "remove_stripes",
       [](Dense<float>& remainder, const Dense<std::uint8_t>& seen, float limit) {
         without_gil([&, a = writable_image_of(remainder), b = image_of(seen)] { remove_stripes(a, b, limit); });
@@ -52,10 +62,40 @@ void bind_background(py::module_& module) {
   module.def("weigh_evidence", [](const Dense<float>& frame, const Dense<float>& background, const Dense<float>& noise,
                                   bool shadows, bool outline) {
     const auto seen = planes_of(frame), expected = planes_of(background), spread = planes_of(noise);
-    Dense<float> evidence({seen.height, seen.width});
-    const ImageView<float> out{evidence.mutable_data(), seen.height, seen.width};
-    without_gil([&] { weigh_evidence(seen, expected, spread, {shadows, outline}, out); });
-    return evidence;
+    return new_image(seen.height, seen.width,
+                     [&](auto out) { weigh_evidence(seen, expected, spread, {shadows, outline}, out); });
+  });
+  module.def(
+      "squared_distance", [](const Dense<float>& frame, const Dense<float>& background, const Dense<float>& noise) {
+        const auto seen = planes_of(frame), expected = planes_of(background), spread = planes_of(noise);
+        return new_image(seen.height, seen.width, [&](auto out) { squared_distance(seen, expected, spread, out); });
+      });
+  module.attr("FLARE") = kFlare;
+  module.def("light_background", [](const Dense<float>& basis, const std::vector<float>& weights, float offset,
+                                    const std::optional<Dense<float>>& field, Index top, Index left, Index height,
+                                    Index width) {
+    require(basis.ndim() == 4, "expected an array with four axes");
+    const Index planes = basis.shape(1);
+    const PlanesView<const float> in{basis.data(), basis.shape(0) * planes, basis.shape(2), basis.shape(3)};
+    Dense<float> result({planes, height, width});
+    const PlanesView<float> out{result.mutable_data(), planes, height, width};
+    without_gil([&, light = Light{weights, offset, image_of(field)}] { light_background(in, light, top, left, out); });
+    return result;
+  });
+  module.def("add_observation", [](Array<float>& sums, const Array<float>& frame, const Array<float>& background,
+                                   const Array<float>& noise, const Dense<float>& weight,
+                                   const std::vector<float>& regressors, float limit, float gain, float offset) {
+    const Observation observation{spaced_planes_of(frame),
+                                  spaced_planes_of(background),
+                                  spaced_planes_of(noise),
+                                  image_of(weight),
+                                  regressors,
+                                  limit,
+                                  gain,
+                                  offset};
+    const auto own = spaced_planes_of(sums);
+    const PlanesView<float> out{sums.mutable_data(), own.count, own.height, own.width, own.stride};
+    without_gil([&] { add_observation(observation, out); });
   });
 }
 

@@ -1,8 +1,10 @@
 #include "bindings/arrays.h"
 #include "sparsight/image/align.h"
+#include "sparsight/image/filters.h"
 #include "sparsight/image/objects.h"
 #include "sparsight/image/quantile.h"
 #include "sparsight/image/resample.h"
+#include "sparsight/image/sums.h"
 
 namespace sparsight::bindings {
 namespace {
@@ -12,12 +14,33 @@ using Images = std::tuple<Dense<float>, Dense<float>, std::optional<Dense<float>
 
 Scale scale_of(const Images& images, Index step) {
   const auto& [response, noise, background] = images;
-  return {image_of(response), image_of(noise), background ? std::optional(image_of(*background)) : std::nullopt, step};
+  return {image_of(response), image_of(noise), image_of(background), step};
+}
+
+template <class Filter, class... Arguments>
+Dense<float> filtered(const Filter& filter, const Dense<float>& image, const Arguments&... arguments) {
+  const auto in = image_of(image);
+  require(in.size() > 0, "expected an image");
+  return new_image(in.height, in.width, [&](auto out) { filter(in, arguments..., out); });
+}
+
+void bind_filters(py::module_& module) {
+  module.attr("SURROUND_SIGMA") = kSurroundSigma;
+  module.def("fine_detail", [](const Dense<float>& image) { return filtered(fine_detail, image); });
+  module.def("smoothed_size", [](const Dense<float>& image) { return filtered(smoothed_size, image); });
+  module.def("box_mean", [](const Dense<float>& image, int side) { return filtered(box_mean, image, side); });
+  module.def("spot_response", [](const Dense<float>& image, const std::optional<Dense<float>>& offset) {
+    return filtered(spot_response, image, image_of(offset));
+  });
+  module.def("shrink", [](const Dense<float>& image, Index height, Index width) {
+    return new_image(height, width, [in = image_of(image)](auto out) { shrink(in, out); });
+  });
 }
 
 }  // namespace
 
 void bind_image(py::module_& module) {
+  bind_filters(module);
   py::enum_<Motion>(module, "Motion", py::module_local())
       .value("translation", Motion::kTranslation)
       .value("affine", Motion::kAffine)
@@ -42,18 +65,19 @@ void bind_image(py::module_& module) {
     return noise_scale(image_of(response), image_of(noise));
   });
   module.attr("SUM_REACH") = kSumReach;
-  module.def("sum_along_velocities", [](const Dense<float>& responses, Index middle, const Dense<float>& noise) {
-    const auto planes = planes_of(responses);
-    Dense<float> result({planes.height, planes.width});
-    without_gil([&, sigmas = image_of(noise), out = writable_image_of(result)] {
-      sum_along_velocities(planes, middle, sigmas, out);
-    });
-    return result;
+  module.def("sum_terms", [](const Dense<float>& response, const Dense<float>& noise) {
+    const auto in = image_of(response), sigmas = image_of(noise);
+    return new_image<std::int8_t>(in.height, in.width, [&](auto out) { sum_terms(in, sigmas, out); });
+  });
+  module.def("sum_along_velocities", [](const std::vector<Dense<std::int8_t>>& terms, Index middle) {
+    std::vector<ImageView<const std::int8_t>> in;
+    for (const auto& each : terms) in.push_back(image_of(each));
+    return new_image(in.at(0).height, in[0].width, [&](auto out) { sum_along_velocities(in, middle, out); });
   });
   module.def("find_objects", [](const Dense<float>& remainder, const std::optional<Dense<float>>& held_out,
                                 const std::vector<Images>& scales, const std::optional<Images>& sums, float threshold) {
     ObjectSearch search{image_of(remainder),
-                        held_out ? std::optional(image_of(*held_out)) : std::nullopt,
+                        image_of(held_out),
                         {},
                         sums ? std::optional(scale_of(*sums, 1)) : std::nullopt,
                         threshold};

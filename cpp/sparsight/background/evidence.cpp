@@ -1,5 +1,6 @@
 #include "sparsight/background/evidence.h"
 
+#include "sparsight/background/light.h"
 #include "sparsight/image/strip.h"
 #include "sparsight/require.h"
 
@@ -9,21 +10,39 @@ namespace {
 constexpr float kDarkestShadow = 0.5f;   // As a share of the light.
 constexpr float kShadowCost = 0.1f;      // The share of its squared difference that a shadow still counts.
 constexpr float kShadowTexture = 0.03f;  // The unevenness of the ratio of light that counts as one unit.
-constexpr float kFlare = 8;              // Added to both sides of a ratio, so that black gives no wild one.
 constexpr float kOutlineShare = 0.25f;
 constexpr Index kStripPixels = 16'000;
 
 using Row = Eigen::Map<Eigen::ArrayXf>;
 
-}  // namespace
-
-void weigh_evidence(PlanesView<const float> frame, PlanesView<const float> background, PlanesView<const float> noise,
-                    const EvidenceOptions& options, ImageView<float> evidence) {
+void require_alike(PlanesView<const float> frame, PlanesView<const float> background, PlanesView<const float> noise) {
   for (const auto& other : {background, noise}) {
     require(
         other.count == frame.count && other.height == frame.height && other.width == frame.width && frame.size() > 0,
         "the frame must have the size of the background");
   }
+}
+
+}  // namespace
+
+void squared_distance(PlanesView<const float> frame, PlanesView<const float> background, PlanesView<const float> noise,
+                      ImageView<float> result) {
+  require_alike(frame, background, noise);
+  for (Index y = 0; y < frame.height; ++y) {
+    Row sum(result.row(y), frame.width);
+    sum.setZero();
+    for (Index plane = 0; plane < frame.count; ++plane) {
+      const auto of = [&](PlanesView<const float> planes) {
+        return Eigen::Map<const Eigen::ArrayXf>(planes.plane(plane) + y * frame.width, frame.width);
+      };
+      sum += ((of(frame) - of(background)) / of(noise)).square();
+    }
+  }
+}
+
+void weigh_evidence(PlanesView<const float> frame, PlanesView<const float> background, PlanesView<const float> noise,
+                    const EvidenceOptions& options, ImageView<float> evidence) {
+  require_alike(frame, background, noise);
   constexpr Index kMargin = 4;
   const Index width = frame.width, rows = std::clamp<Index>(kStripPixels / width, 16, 64);
   Strip strip(width, rows, kMargin);

@@ -12,6 +12,10 @@ struct EvidenceOptions {
   bool outline;
 };
 
+// Its square, before anything is discounted.
+void squared_distance(PlanesView<const float> frame, PlanesView<const float> background, PlanesView<const float> noise,
+                      ImageView<float> result);
+
 // The three inputs have the same planes, luma first, on a scale of 0 to 255.
 void weigh_evidence(PlanesView<const float> frame, PlanesView<const float> background, PlanesView<const float> noise,
                     const EvidenceOptions& options, ImageView<float> evidence);

@@ -1,9 +1,11 @@
 #include "sparsight/background/regions.h"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 
 #include "sparsight/require.h"
+#include "sparsight/search.h"
 
 namespace sparsight {
 namespace {
@@ -19,13 +21,23 @@ struct Sums {
 
 // How far the value lies outside those of the background round a pixel.
 float beyond_sway(ImageView<const float> background, Index y, Index x, float value) {
+  constexpr Index kSide = 2 * kSway + 1;
+  if (y >= kSway && x >= kSway && y + kSway < background.height && x + kSway < background.width) {
+    using Half = Eigen::Array<float, kSway + 1, 1>;  // Two overlap to make a row.
+    Half low = Half::Constant(INFINITY), high = -low;
+    for (Index row = 0; row < kSide; ++row) {
+      const float* middle = background.row(y - kSway + row) + x;
+      const Half left(middle - kSway), right(middle);
+      low = low.min(left.min(right)), high = high.max(left.max(right));
+    }
+    return std::max({low.minCoeff() - value, value - high.maxCoeff(), 0.f});
+  }
   float low = INFINITY, high = -INFINITY;
   for (Index row = std::max<Index>(y - kSway, 0); row <= std::min(y + kSway, background.height - 1); ++row) {
     for (Index col = std::max<Index>(x - kSway, 0); col <= std::min(x + kSway, background.width - 1); ++col)
       low = std::min(low, background.row(row)[col]), high = std::max(high, background.row(row)[col]);
-    if (low <= value && value <= high) return 0;
   }
-  return std::max(low - value, value - high);
+  return std::max({low - value, value - high, 0.f});
 }
 
 }  // namespace
@@ -39,9 +51,10 @@ std::vector<float> region_strengths(PlanesView<const float> frame, PlanesView<co
   std::vector<Sums> regions(count);
   const Index width = frame.width;
   for (Index y = 1; y < frame.height - 1; ++y) {
-    for (Index x = 1, at = y * width + x; x < width - 1; ++x, ++at) {
-      const Index label = labels.data[at];
-      if (label <= 0 || label >= count) continue;
+    const auto is_marked = [row = labels.row(y)](Index x) { return row[x] > 0; };
+    for_each_where(1, width - 1, is_marked, [&](Index x) {
+      const Index at = y * width + x, label = labels.data[at];
+      if (label >= count) return;
       const bool is_inside =
           labels.data[at - 1] && labels.data[at + 1] && labels.data[at - width] && labels.data[at + width];
       float own = 0, theirs = 0, shared = 0, contrast = 0, distance = 0, undisplaced = 0;
@@ -64,7 +77,7 @@ std::vector<float> region_strengths(PlanesView<const float> frame, PlanesView<co
       // What is left of the frame's gradient when the background's, in any light, is taken off.
       const float gain = std::clamp(shared / (theirs + 1), 0.f, 3.f);
       sums.new_edges += std::max(own - 2 * gain * shared + gain * gain * theirs, 0.f), sums.outline += !is_inside;
-    }
+    });
   }
   std::vector<float> strengths;
   for (const auto& [area, contrast, distance, undisplaced, outline, own, theirs, shared, new_edges] : regions) {

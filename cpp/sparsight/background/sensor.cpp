@@ -48,6 +48,17 @@ void match_light(ImageView<float> image, ImageView<const float> base) {
   columns_of(image) = columns_of(image) * (1 / gain) + (level - (level + offset + fit[1]) / gain);
 }
 
+void subtract_base(ImageView<float> image, ImageView<const float> base, ImageView<std::uint8_t> seen) {
+  require(image.size() == base.size(), "the images must have one size");
+  float* __restrict values = image.data;
+  std::uint8_t* __restrict is_seen = seen.data;
+  for (Index i = 0, size = image.size(); i < size; ++i) {
+    const float change = values[i] - base.data[i];
+    is_seen[i] = change == change;
+    values[i] = change == change ? change : 0;
+  }
+}
+
 void remove_stripes(ImageView<float> remainder, ImageView<const std::uint8_t> seen, float limit) {
   require(remainder.height == seen.height && remainder.width == seen.width, "the images must have one size");
   auto rows = columns_of(remainder);

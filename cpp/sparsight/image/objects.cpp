@@ -4,8 +4,10 @@
 #include <array>
 #include <cmath>
 
+#include "sparsight/image/sums.h"
 #include "sparsight/middle.h"
 #include "sparsight/require.h"
+#include "sparsight/search.h"
 
 namespace sparsight {
 namespace {
@@ -23,11 +25,31 @@ struct Object {
   std::vector<Index> pixels;
   double x, y;
   Index left, top, right, bottom;  // Inclusive.
-  float change = 0;                // The amplitude of what is new in it, which alone can have a halo.
   std::vector<Peak> twins;         // Other fine peaks in its outline that are about as high.
 
   Index length() const { return std::max(right - left, bottom - top); }
   double size() const { return std::sqrt(double((right - left + 1) * (bottom - top + 1))); }
+};
+
+// The objects that have an outline, strongest first. They lie in columns, as each peak is held against them all.
+struct Outlined {
+  std::vector<std::size_t> objects;
+  std::vector<float> left, top, right, bottom, amplitude, change;
+
+  Index size() const { return Index(objects.size()); }
+
+  void add(std::size_t index, const Object& object, float own_change) {
+    objects.push_back(index);
+    left.push_back(float(object.left)), top.push_back(float(object.top));
+    right.push_back(float(object.right)), bottom.push_back(float(object.bottom));
+    amplitude.push_back(std::abs(object.peak.amplitude)), change.push_back(own_change);
+  }
+
+  // How many come before the first that is no stronger than this.
+  Index count_above(float least) const {
+    return std::partition_point(amplitude.begin(), amplitude.end(), [=](float each) { return each > least; }) -
+           amplitude.begin();
+  }
 };
 
 class Finder {
@@ -52,8 +74,8 @@ class Finder {
     if (peak.score >= kClearScore) {
       if (!outline(object, seed)) return;
       const float held = held_out_ ? held_out_->data[seed] / image_.data[seed] : 0;
-      object.change = std::abs(peak.amplitude) * std::min(std::abs(1 - held), 1.f);
-      clear_.push_back(objects_.size());
+      // Only what is new in it can have a halo.
+      clear_.add(objects_.size(), object, std::abs(peak.amplitude) * std::min(std::abs(1 - held), 1.f));
     }
     objects_.push_back(std::move(object));
   }
@@ -121,18 +143,19 @@ class Finder {
   }
 
   bool is_halo(const Peak& peak) const {
-    return std::any_of(clear_.begin(), clear_.end(), [&](std::size_t index) {
-      const Object& object = objects_[index];
-      const double dx = std::max({double(object.left) - peak.x, peak.x - double(object.right), 0.0});
-      const double dy = std::max({double(object.top) - peak.y, peak.y - double(object.bottom), 0.0});
-      const double length = 3.0 * double(peak.step);
-      return std::abs(peak.amplitude) * (1 + (dx * dx + dy * dy) / (length * length)) < kHaloShare * object.change;
-    });
+    const float size = std::abs(peak.amplitude), x = peak.x, y = peak.y;
+    const float fading = size / float(9 * peak.step * peak.step);
+    const Index count = clear_.count_above(size / kHaloShare);
+    return first_where(0, count, [&](Index i) {
+             const float dx = std::max(std::max(clear_.left[i] - x, x - clear_.right[i]), 0.f);
+             const float dy = std::max(std::max(clear_.top[i] - y, y - clear_.bottom[i]), 0.f);
+             return size + fading * (dx * dx + dy * dy) < kHaloShare * clear_.change[i];
+           }) < count;
   }
 
   static Object as_spot(const Peak& peak) {
     const Index x = std::lround(peak.x), y = std::lround(peak.y), reach = peak.step;
-    return {peak, peak.score, {}, peak.x, peak.y, x - reach, y - reach, x + reach, y + reach, 0, {}};
+    return {peak, peak.score, {}, peak.x, peak.y, x - reach, y - reach, x + reach, y + reach, {}};
   }
 
   // The remainder's level round a peak.
@@ -178,7 +201,7 @@ class Finder {
         pixels.push_back(row * image_.width + col);
       }
     }
-    object = {object.peak, object.score, std::move(pixels), sum_x / weight, sum_y / weight, left, top, right, bottom, 0,
+    object = {object.peak, object.score, std::move(pixels), sum_x / weight, sum_y / weight, left, top, right, bottom,
               {}};
     return true;
   }
@@ -203,7 +226,7 @@ class Finder {
   }
 
   bool is_in_a_crowd(const Object& object) const {
-    return std::count_if(clear_.begin(), clear_.end(), [&](std::size_t index) {
+    return std::count_if(clear_.objects.begin(), clear_.objects.end(), [&](std::size_t index) {
              const Object& other = objects_[index];
              return other.peak.amplitude / object.peak.amplitude > 0.5f &&
                     std::max(std::abs(other.x - object.x), std::abs(other.y - object.y)) < kCrowdRadius;
@@ -213,15 +236,16 @@ class Finder {
   // The strongest object that comes within a blur of it, or half the longer one's length. If none, itself: and in
   // a crowd, nearness says nothing.
   const Object& companion_of(const Object& object) const {
-    for (const std::size_t index : clear_) {
-      const Object& other = objects_[index];
-      if (std::abs(other.peak.amplitude) <= std::abs(object.peak.amplitude)) break;
-      if (other.change < std::abs(object.peak.amplitude) / 2) continue;
-      const Index gap = std::max(
-          {other.left - object.right, object.left - other.right, other.top - object.bottom, object.top - other.bottom});
-      if (gap <= kBlur + std::max(other.length(), object.length()) / 2) return is_in_a_crowd(object) ? object : other;
-    }
-    return object;
+    const float size = std::abs(object.peak.amplitude), length = float(object.length());
+    const float left = float(object.left), right = float(object.right), top = float(object.top),
+                bottom = float(object.bottom);
+    const Index count = clear_.count_above(size),
+                first = first_where(0, count, [&](Index i) {
+                  const float l = clear_.left[i], r = clear_.right[i], t = clear_.top[i], b = clear_.bottom[i];
+                  const float gap = std::max(std::max(l - right, left - r), std::max(t - bottom, top - b));
+                  return (clear_.change[i] >= size / 2) & (gap <= kBlur + std::max(std::max(r - l, b - t), length) / 2);
+                });
+    return first == count || is_in_a_crowd(object) ? object : objects_[clear_.objects[first]];
   }
 
   bool is_clipped(const Object& object) const {
@@ -269,7 +293,7 @@ class Finder {
   std::optional<ImageView<const float>> held_out_;
   ImageView<std::int32_t> labels_;
   std::vector<Object> objects_;
-  std::vector<std::size_t> clear_;  // Those with an outline.
+  Outlined clear_;
 };
 
 }  // namespace

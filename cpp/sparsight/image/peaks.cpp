@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <string_view>
 
 #include "sparsight/require.h"
+#include "sparsight/search.h"
 
 namespace sparsight {
 namespace {
@@ -17,16 +17,38 @@ constexpr int kDirections = 16;
 constexpr float kFootRadii[] = {3.4f, 5};  // Just past the filter's spot, and at the end of its surround.
 constexpr Index kFitReach = 4;
 constexpr float kUsualShift = 1;  // Pixels of the scale. With a gain of the same size, it is the fit's prior.
-constexpr float kLuck = 3;        // What the best of the velocities adds to a sum of unit noise by chance.
-constexpr float kMostInSum = 6;   // In units of the noise.
 
-float at(Image image, Index y, Index x) {
-  const bool inside = y >= 0 && x >= 0 && y < image.height && x < image.width;
-  return inside && !std::isnan(image.row(y)[x]) ? image.row(y)[x] : 0;
-}
+// The pixels round one, with zeros for what is missing or outside the image.
+class Patch {
+ public:
+  static constexpr int kReach = 5, kSide = 2 * kReach + 1, kRow = 16;
+  using Row = Eigen::Array<float, kRow, 1>;
+
+  Patch(Image image, Index y, Index x) {
+    const bool fits = x >= kReach && x - kReach + kRow <= image.width;
+    for (Index down = -kReach; down <= kReach; ++down) {
+      Eigen::Map<Row> own(&values_[(down + kReach) * kRow]);
+      const Index row = y + down;
+      own.setZero();
+      if (row < 0 || row >= image.height) continue;
+      if (fits) own = Eigen::Map<const Row>(image.row(row) + x - kReach);
+      for (Index col = std::max<Index>(x - kReach, 0); !fits && col < std::min(x + kReach + 1, image.width); ++col)
+        own[col - x + kReach] = image.row(row)[col];
+    }
+    for (float& value : values_) value = value == value ? value : 0;
+  }
+
+  float operator()(Index down, Index right) const { return values_[(down + kReach) * kRow + right + kReach]; }
+
+  // From this far to the right. Past the patch it holds other values, all finite.
+  Row row(Index down, Index right) const { return Row(&values_[(down + kReach) * kRow + right + kReach]); }
+
+ private:
+  std::array<float, (kSide + 1) * kRow> values_{};
+};
 
 // The third highest of the directions: a line or an edge fills at least three, and one neighbouring spot fewer.
-float foot_level(Image image, Index y, Index x, float sign) {
+float foot_level(const Patch& patch, float sign) {
   static const auto offsets = [] {
     std::array<std::array<long, 4>, kDirections> table{};
     for (int k = 0; k < kDirections; ++k) {
@@ -39,7 +61,7 @@ float foot_level(Image image, Index y, Index x, float sign) {
   }();
   float first = -INFINITY, second = first, third = first;
   for (const auto& o : offsets) {
-    const float level = std::max(sign * at(image, y + o[0], x + o[1]), sign * at(image, y + o[2], x + o[3]));
+    const float level = std::max(sign * patch(o[0], o[1]), sign * patch(o[2], o[3]));
     third = std::max(third, std::min(second, level));
     second = std::max(second, std::min(first, level));
     first = std::max(first, level);
@@ -49,22 +71,30 @@ float foot_level(Image image, Index y, Index x, float sign) {
 
 // Background that has moved leaves its gradient times the shift, and background that was relit or has gone leaves
 // itself times a gain. A target is an addition, and like neither. This gives the share of the peak that they explain.
-float displaced_share(Image response, Image background, Index y, Index x) {
-  const auto terms = [&](Index row, Index col) {
-    return Eigen::Vector3f((at(background, row, col + 1) - at(background, row, col - 1)) / 2,
-                           (at(background, row + 1, col) - at(background, row - 1, col)) / 2, at(background, row, col));
+float displaced_share(const Patch& response, const Patch& background) {
+  using Row = Patch::Row;
+  const auto terms = [&](Index down) {
+    const auto at = [&](Index dy, Index dx) { return background.row(down + dy, dx - kFitReach); };
+    return std::array<Row, 3>{(at(0, 1) - at(0, -1)) / 2, (at(1, 0) - at(-1, 0)) / 2, at(0, 0)};
   };
-  const float value = response.row(y)[x];
-  Eigen::Matrix3f normal = Eigen::Matrix3f::Identity() * (value * value / (4 * kUsualShift * kUsualShift));
-  Eigen::Vector3f moments = Eigen::Vector3f::Zero();
-  for (Index row = y - kFitReach; row <= y + kFitReach; ++row) {
-    for (Index col = x - kFitReach; col <= x + kFitReach; ++col) {
-      const Eigen::Vector3f own = terms(row, col);
-      normal += own * own.transpose();
-      moments += own * at(response, row, col);
+  std::array<std::array<Row, 4>, 3> sums;  // Of each term times the terms up to it, and times the response.
+  for (auto& each : sums) each.fill(Row::Zero());
+  for (Index down = -kFitReach; down <= kFitReach; ++down) {
+    const auto own = terms(down);
+    for (int i = 0; i < 3; ++i) {
+      for (int j = 0; j <= i; ++j) sums[i][j] += own[i] * own[j];
+      sums[i][3] += own[i] * response.row(down, -kFitReach);
     }
   }
-  return std::clamp(terms(y, x).dot(normal.llt().solve(moments)) / value, 0.f, 1.f);
+  const float value = response(0, 0);
+  Eigen::Matrix3f normal = Eigen::Matrix3f::Identity() * (value * value / (4 * kUsualShift * kUsualShift));
+  Eigen::Vector3f moments, centre;
+  for (int i = 0; i < 3; ++i) {
+    for (int j = 0; j <= i; ++j) normal(i, j) += sums[i][j].head<2 * kFitReach + 1>().sum();
+    moments[i] = sums[i][3].head<2 * kFitReach + 1>().sum();
+    centre[i] = terms(0)[i][kFitReach];
+  }
+  return std::clamp(centre.dot(normal.llt().solve(moments)) / value, 0.f, 1.f);
 }
 
 // The vertex of the parabola through three values.
@@ -74,20 +104,20 @@ float vertex(float before, float centre, float after) {
 }
 
 std::optional<Peak> peak_at(const Scale& scale, Index y, Index x, float sigma, float threshold) {
-  const Image response = scale.response;
-  const float value = response.row(y)[x], height = std::abs(value), sign = std::copysign(1.f, value);
+  const Patch response(scale.response, y, x);
+  const float value = response(0, 0), height = std::abs(value), sign = std::copysign(1.f, value);
   // Of equal neighbours, the first.
   for (Index near = 0; near < 9; ++near) {
-    const float other = sign * at(response, y + near / 3 - 1, x + near % 3 - 1);
+    const float other = sign * response(near / 3 - 1, near % 3 - 1);
     if (near < 4 ? other >= height : other > height) return {};
   }
-  const float ridge = std::max(foot_level(response, y, x, sign) - sigma, 0.f);
+  const float ridge = std::max(foot_level(response, sign) - sigma, 0.f);
   if (height - ridge <= threshold * sigma) return {};
-  const float displaced = scale.background ? displaced_share(response, *scale.background, y, x) : 0;
+  const float displaced = scale.background ? displaced_share(response, {*scale.background, y, x}) : 0;
   const float score = (height - ridge) * (1 - displaced) / sigma, step = float(scale.step);
   if (!(score > threshold)) return {};
-  return Peak{step * (float(x) + vertex(at(response, y, x - 1), value, at(response, y, x + 1))),
-              step * (float(y) + vertex(at(response, y - 1, x), value, at(response, y + 1, x))),
+  return Peak{step * (float(x) + vertex(response(0, -1), value, response(0, 1))),
+              step * (float(y) + vertex(response(-1, 0), value, response(1, 0))),
               value,
               score,
               displaced,
@@ -110,72 +140,28 @@ float noise_scale(Image response, Image noise) {
 }
 
 std::vector<Peak> find_peaks(const Scale& scale, float threshold) {
-  const auto& [response, noise, background, _] = scale;
-  const float factor = noise_scale(response, noise);
+  const Image response = scale.response;
+  const float factor = noise_scale(response, scale.noise);
   std::vector<Peak> peaks;
-  std::vector<char> is_high(response.width);
   for (Index y = 0; y < response.height; ++y) {
-    std::transform(response.row(y), response.row(y + 1), noise.row(y), is_high.begin(),
-                   [=](float value, float sigma) { return std::abs(value) > threshold * (sigma * factor); });
-    const std::string_view row(is_high.data(), is_high.size());
-    for (auto x = row.find(char(1)); x != row.npos; x = row.find(char(1), x + 1)) {
-      if (const auto peak = peak_at(scale, y, x, noise.row(y)[x] * factor, threshold)) peaks.push_back(*peak);
-    }
+    const float *own = response.row(y), *noise = scale.noise.row(y);
+    const float *above = response.row(y - (y > 0)), *below = response.row(y + (y + 1 < response.height));
+    const auto is_high = [=](Index x) { return std::abs(own[x]) > threshold * (noise[x] * factor); };
+    const auto may_be_peak = [=](Index x) {
+      const float sign = std::copysign(1.f, own[x]), height = std::abs(own[x]);
+      const auto tops = [=](const float* row) {
+        return int(sign * row[x - 1] > height) | int(sign * row[x] > height) | int(sign * row[x + 1] > height);
+      };
+      return is_high(x) > (tops(above) | tops(own) | tops(below));
+    };
+    const auto look = [&](Index x) {
+      if (const auto peak = peak_at(scale, y, x, noise[x] * factor, threshold)) peaks.push_back(*peak);
+    };
+    for_each_where(0, 1, is_high, look);
+    for_each_where(1, response.width - 1, may_be_peak, look);
+    for_each_where(std::max<Index>(response.width - 1, 1), response.width, is_high, look);
   }
   return peaks;
-}
-
-void sum_along_velocities(PlanesView<const float> responses, Index middle, Image noise, ImageView<float> result) {
-  require(responses.size() == noise.size() && result.size() == noise.size(), "the images must have one size");
-  constexpr Index kShift = 2, kRows = 2 * kShift + 1;
-  const Index width = noise.width, stride = width + 2 * kShift;
-  // The last few rows of the sums over the three frames before, round and after the middle one.
-  std::vector<float> thirds(3 * kRows * stride, 0.f), inverse(width), low(width), high(width);
-  const auto row_of = [&](Index third, Index y) {
-    return &thirds[(third * kRows + (y + kRows) % kRows) * stride + kShift];
-  };
-  const Index first = std::max<Index>(middle - kSumReach, 0), end = std::min(middle + kSumReach + 1, responses.count);
-  const float scale = 1 / std::sqrt(float(end - first));
-  for (Index y = 0; y < noise.height + kShift; ++y) {
-    for (Index third = 0; third < 3; ++third) std::fill_n(row_of(third, y), width, 0.f);
-    for (Index x = 0; x < width && y < noise.height; ++x) inverse[x] = 1 / noise.row(y)[x];
-    for (Index t = first; t < end && y < noise.height; ++t) {
-      float* __restrict sum = row_of((t - middle + kSumReach) / ((2 * kSumReach + 1) / 3), y);
-      const float* __restrict values = responses.plane(t) + y * width;
-      for (Index x = 0; x < width; ++x) {
-        const float z = values[x] * inverse[x], known = z == z ? z : 0.f;
-        sum[x] += std::min(std::max(known, -kMostInSum), kMostInSum);
-      }
-    }
-    const Index row = y - kShift;
-    if (row < 0) continue;
-    std::fill(low.begin(), low.end(), INFINITY);
-    std::fill(high.begin(), high.end(), -INFINITY);
-    for (Index down = -kShift; down <= kShift; ++down) {
-      const float* __restrict before = row_of(0, row - down), * __restrict after = row_of(2, row + down);
-      float* __restrict least = low.data(), * __restrict most = high.data();
-      for (Index x = 0; x < width; ++x) {
-        float a = least[x], b = most[x];
-#pragma GCC unroll 5
-        for (Index right = -kShift; right <= kShift; ++right) {
-          const float sum = before[x - right] + after[x + right];
-          a = std::min(a, sum);
-          b = std::max(b, sum);
-        }
-        least[x] = a;
-        most[x] = b;
-      }
-    }
-    // The others may add at most four times the middle's own part, or they would place a target where it is not.
-    const float *before = row_of(0, row), *own = row_of(1, row), *after = row_of(2, row);
-    const float* known = responses.plane(middle) + row * width;  // NaN stays NaN.
-    float* out = result.row(row);
-    for (Index x = 0; x < width; ++x) {
-      const float still = before[x] + after[x];
-      out[x] = 0 * known[x] + scale * (own[x] + (own[x] > 0 ? std::min(std::max(high[x] - kLuck, still), 4 * own[x])
-                                                            : std::max(std::min(low[x] + kLuck, still), 4 * own[x])));
-    }
-  }
 }
 
 }  // namespace sparsight

@@ -30,12 +30,4 @@ std::vector<Peak> find_peaks(const Scale& scale, float threshold);
 // The factor on `noise` in this image: above 1 if it is noisy throughout, as a key frame or a blurred one is.
 float noise_scale(ImageView<const float> response, ImageView<const float> noise);
 
-constexpr Index kSumReach = 7;  // Frames on either side.
-
-// Sums fifteen frames along every velocity up to 0.4 px a frame, and gives the best sum, scaled to unit noise.
-// Each frame counts in units of the noise and is clipped, so that one bright speck is not spread over its neighbours.
-// Frames that lie beyond the stack are left out.
-void sum_along_velocities(PlanesView<const float> responses, Index middle, ImageView<const float> noise,
-                          ImageView<float> result);
-
 }  // namespace sparsight

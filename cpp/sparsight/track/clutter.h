@@ -1,6 +1,7 @@
 // How common candidates are, by place on the ground, time and score. Waves, leaves and snow show here by themselves.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <unordered_map>
@@ -18,12 +19,13 @@ class Clutter {
   static constexpr double kTailPower = 5;  // Clutter of twice the score is rarer by 2 to this power.
 
   Clutter(double width, double height) : width_(width), height_(height) {}
+  Clutter(Clutter&&) = default;  // And no copy, as its parts point to each other.
 
   // The next step.
   void add(const std::vector<Candidate>& candidates, const Transform& camera);
-  void assign(Index step, Index index, std::int64_t track) { at(step).entries[index]->track = track; }
+  void assign(Index step, Index index, std::int64_t track);
   // A thing that is steady, or has plainly travelled, is seldom mistaken for part of another's path.
-  void mark_as_known(Index step, Index index) { at(step).entries[index]->is_known = true; }
+  void mark_as_known(Index step, Index index) { at(step).places[index].entry().is_known = true; }
   void forget_before(Index step);
 
   // Minus the log of the density, per square pixel and step, of others that are about as strong and as large. A target
@@ -40,24 +42,48 @@ class Clutter {
     std::int64_t track;
     bool is_known = false;
 
-    bool rivals(const Entry& other) const { return score >= kAsStrong * other.score && area >= kAsLarge * other.area; }
+    template <class Other>
+    bool has_rival(const Other& other) const {
+      return (other.score >= kAsStrong * score) & (other.area >= kAsLarge * area);
+    }
+  };
+  // Entries are numbered as they come, and keep their numbers when older ones go.
+  struct Cell {
+    std::int64_t key;
+    std::vector<Entry> entries;            // By step.
+    Index first = 0, kept = 0;             // The numbers of entries[0], and of the oldest that is not forgotten.
+    std::array<Cell*, 9> around{};         // Itself in the middle.
+    mutable std::array<Index, 2> hints{};  // The ends of the last run that was asked for. The next lies near.
+
+    Index end() const { return first + Index(entries.size()); }
+    const Entry* from(Index step, Index& hint) const;
+  };
+  struct Place {
+    Cell* cell;
+    Index number, rank = -1;  // The second is in its step's ranking, if it is there.
+
+    Entry& entry() const { return cell->entries[number - cell->first]; }
+  };
+  struct Ranked {
+    float score, area;
+    std::int64_t track;
   };
   struct Step {
-    std::vector<Entry*> entries;
-    std::vector<Point> ground;
-    std::vector<std::pair<float, Index>> by_score;
+    std::vector<Place> places;
+    std::vector<Ranked> ranking;  // By rising score. It repeats the entries, which lie scattered in memory.
   };
-  using Cell = std::deque<Entry>;  // By step.
 
   Step& at(Index step) { return steps_[step - first_]; }
-  double rivals_near(const Entry& own, Point ground, Index begin, Index end) const;
-  double rivals_anywhere(const Entry& own, Index begin, Index end) const;
+  Cell& cell_at(Point ground);
+  double rivals_near(Place place, Index begin, Index end) const;
+  double rivals_anywhere(Place place, Index begin, Index end) const;
 
   double width_, height_;
   Point origin_{0, 0};  // Of the latest frame, on the ground.
   Index first_ = 0;
   std::deque<Step> steps_;
   std::unordered_map<std::int64_t, Cell> cells_;
+  mutable std::vector<std::int64_t> tracks_;  // Of the rivals in hand.
 };
 
 }  // namespace sparsight

@@ -1,7 +1,6 @@
 #include "sparsight/track/linker.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "sparsight/require.h"
 
@@ -66,26 +65,28 @@ void Linker::add_pairings(const Path& path, Index number, const Step& step, std:
   const double most = 2 * options_.max_speed * step.interval.frames + 4 * step.interval.slack + 2;
   const double reach = std::min(path.motion.reach(0, -path.rarity - kMissCost) + 3 * std::sqrt(step.widest), most);
   auto next = std::partition_point(step.by_column.begin(), step.by_column.end(),
-                                   [&](Index c) { return step.candidates[c].x < centre.x - reach; });
-  for (; next != step.by_column.end() && step.candidates[*next].x <= centre.x + reach; ++next) {
-    const Candidate& candidate = step.candidates[*next];
-    if (std::abs(candidate.y - centre.y) > reach || candidate.strength * path.strength <= 0 || step.taken[*next])
-      continue;
-    const double gain = std::min(step.rarities[*next], path.rarity) + path.fit(candidate);
-    if (gain > -kMissCost) pairs.push_back({gain, number, *next});
+                                   [&](const Listed& each) { return each.x < centre.x - reach; });
+  for (; next != step.by_column.end() && next->x <= centre.x + reach; ++next) {
+    if (std::abs(next->y - centre.y) > reach || step.taken[next->index]) continue;
+    const Candidate& candidate = step.candidates[next->index];
+    if (candidate.strength * path.strength <= 0) continue;
+    const double gain = std::min(step.rarities[next->index], path.rarity) + path.fit(candidate);
+    if (gain > -kMissCost) pairs.push_back({gain, number, next->index});
   }
 }
 
 // In a crowd, a point that no track expects is likelier to be a new mover than clutter. So a track that has lost its
 // own must not leap to it.
-double Linker::rarity_among_movers(const Path& track) const {
+double Linker::rarity_among_movers(const Path& track, const std::vector<const Path*>& movers) const {
   const Point centre = track.motion.position();
   const double reach = 2 * options_.max_speed;
   double like = 0;
-  for (const Path& other : tracks_) {
+  auto next = std::partition_point(movers.begin(), movers.end(),
+                                   [&](const Path* each) { return each->motion.position().x < centre.x - reach; });
+  for (; next != movers.end() && (*next)->motion.position().x < centre.x + reach; ++next) {
+    const Path& other = **next;
     const double x = other.motion.position().x - centre.x, y = other.motion.position().y - centre.y;
-    const bool is_near = &other != &track && other.misses == 1 && x * x + y * y < reach * reach;
-    if (is_near && other.strength * track.strength > 0 && other.motion.speed() > kSlowSpeed)
+    if (&other != &track && x * x + y * y < reach * reach && other.strength * track.strength > 0)
       like += std::exp(track.likeness(other.strength));
   }
   return like > 0 ? std::log(kPi * reach * reach / (kTurnover * like)) : track.rarity;
@@ -94,10 +95,16 @@ double Linker::rarity_among_movers(const Path& track) const {
 void Linker::extend_tracks(std::vector<Link>& links) {
   Step& step = steps_.back();
   const bool is_fresh = steps_.size() == 1;
+  std::vector<const Path*> movers;
+  for (const Path& track : tracks_) {
+    if (track.misses == 1 && track.motion.speed() > kSlowSpeed) movers.push_back(&track);
+  }
+  std::stable_sort(movers.begin(), movers.end(),
+                   [](const Path* a, const Path* b) { return a->motion.position().x < b->motion.position().x; });
   std::vector<Pairing> pairs;
   for (std::size_t number = 0; number < tracks_.size(); ++number) {
     Path track = tracks_[number];
-    track.rarity = std::min(track.rarity, rarity_among_movers(tracks_[number]));
+    track.rarity = std::min(track.rarity, rarity_among_movers(tracks_[number], movers));
     add_pairings(track, Index(number), step, pairs);
   }
   // By fit, as two tracks that want one candidate face the same clutter. And the likeliest first: the assignment with
@@ -184,22 +191,23 @@ std::vector<Link> Linker::trace_back(const Path& path) {
 // Frames are dropped and cameras jolt. A jump of any length is as likely as one of twice that length.
 Linker::Path* Linker::lost_before(const Path& path, Index first_step) {
   Path* likeliest = nullptr;
-  // Among many like movers, one is often hidden just as another comes out.
   double best = kJumpCost;
-  for (const Path& track : tracks_) {
-    const bool is_rival = track.strength * path.strength > 0 && track.motion.speed() > kSlowSpeed && track.misses == 0;
-    if (is_rival) best += kJumpCost * std::exp(track.likeness(path.strength));
-  }
   for (Path& track : tracks_) {
     const Index gap = first_step - (step_ - track.misses);
     if (gap < 1 || track.misses >= Index(steps_.size()) || track.strength * path.strength <= 0) continue;
     const Point from = track.motion.position(), to = path.motion.position();
-    const double jump = std::hypot(to.x - from.x, to.y - from.y) + 1;
+    const double jump = std::sqrt(std::pow(to.x - from.x, 2) + std::pow(to.y - from.y, 2)) + 1;
+    if (jump >= 2 * options_.max_speed) continue;
     const double gain = std::min(track.rarity, path.rarity) + track.likeness(path.strength) - 2 * std::log(jump) -
                         std::log(double(gap));
-    if (gain > best && jump < 2 * options_.max_speed) best = gain, likeliest = &track;
+    if (gain > best) best = gain, likeliest = &track;
   }
-  return likeliest;
+  // Among many like movers, one is often hidden just as another comes out.
+  for (auto track = tracks_.begin(); track != tracks_.end() && best > kJumpCost; ++track) {
+    if (track->misses == 0 && track->strength * path.strength > 0 && track->motion.speed() > kSlowSpeed)
+      best -= kJumpCost * std::exp(track->likeness(path.strength));
+  }
+  return best > kJumpCost ? likeliest : nullptr;
 }
 
 void Linker::confirm_paths(std::vector<Link>& links) {
@@ -236,16 +244,15 @@ void Linker::confirm_paths(std::vector<Link>& links) {
 std::vector<Link> Linker::advance(const std::vector<Candidate>& candidates, const std::vector<double>& rarities,
                                   const Interval& interval) {
   require(rarities.size() == candidates.size(), "each candidate needs a rarity");
-  Step step{candidates, rarities, std::vector<Index>(candidates.size()), std::vector<char>(candidates.size()),
-            interval};
+  Step step{candidates, rarities, {}, std::vector<char>(candidates.size()), interval};
   for (const Candidate& each : candidates) {
     const bool is_finite = std::isfinite(each.x + each.y + each.variance + each.strength);
     require(is_finite && each.variance > 0, "a candidate must be finite, with a positive variance");
     step.widest = std::max(step.widest, each.variance);
+    step.by_column.push_back({each.x, each.y, Index(step.by_column.size())});
   }
-  std::iota(step.by_column.begin(), step.by_column.end(), 0);
   std::stable_sort(step.by_column.begin(), step.by_column.end(),
-                   [&](Index a, Index b) { return candidates[a].x < candidates[b].x; });
+                   [](const Listed& a, const Listed& b) { return a.x < b.x; });
   ++step_;
   steps_.push_back(std::move(step));
   if (Index(steps_.size()) > options_.max_path) steps_.pop_front();

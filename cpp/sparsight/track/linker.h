@@ -47,10 +47,14 @@ class Linker {
   void start_afresh();
 
  private:
+  struct Listed {
+    double x, y;
+    Index index;
+  };
   struct Step {
     std::vector<Candidate> candidates;
     std::vector<double> rarities;
-    std::vector<Index> by_column;  // The candidates in order of x.
+    std::vector<Listed> by_column;  // The candidates in order of x.
     std::vector<char> taken;
     Interval interval;
     double widest = 0;  // The largest variance.
@@ -79,7 +83,7 @@ class Linker {
   Step& step_at(Index step) { return steps_[steps_.size() - 1 - (step_ - step)]; }
   Path begun(const Step& step, Index index, double speed) const;
   void add_pairings(const Path& path, Index number, const Step& step, std::vector<Pairing>& pairs) const;
-  double rarity_among_movers(const Path& track) const;
+  double rarity_among_movers(const Path& track, const std::vector<const Path*>& movers) const;  // Those by column.
   void extend_tracks(std::vector<Link>& links);
   void extend_paths();
   void confirm_paths(std::vector<Link>& links);

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "sparsight/search.h"
+
 namespace sparsight {
 namespace {
 
@@ -122,9 +124,8 @@ double distance_outside(const Figure& figure, Index x, Index y) {
 std::vector<std::vector<Index>> claims_by_part(const Picture& picture, const std::vector<Figure>& figures,
                                                Index part_count) {
   std::vector<Index> areas(part_count, 0);
-  for (Index i = 0; i < picture.parts.size(); ++i) {
-    if (const std::int32_t part = picture.parts.data[i]) ++areas[part];
-  }
+  const std::int32_t* parts = picture.parts.data;
+  for_each_where(0, picture.parts.size(), [=](Index i) { return parts[i] != 0; }, [&](Index i) { ++areas[parts[i]]; });
   std::vector<std::vector<Index>> claims(part_count);
   for (Index index = 0; index < Index(figures.size()); ++index) {
     const Figure& figure = figures[index];
@@ -168,9 +169,10 @@ std::vector<Share> share_out(const Picture& picture, const std::vector<Figure>& 
   std::vector<Share> shares;
   std::vector<std::vector<std::int32_t>> numbers(part_count);  // Of its shares, two for each claim.
   for (Index y = 0; y < picture.parts.height; ++y) {
-    for (Index x = 0; x < picture.parts.width; ++x) {
-      std::int32_t& part = parts[y * picture.parts.width + x];
-      if (!part) continue;
+    std::int32_t* row = parts + y * picture.parts.width;
+    const auto is_marked = [=](Index x) { return row[x] != 0; };
+    for_each_where(0, picture.parts.width, is_marked, [&](Index x) {
+      std::int32_t& part = row[x];
       const std::vector<Index>& rivals = claims[part];
       std::size_t winner = 0;
       double best = -1e9;
@@ -192,7 +194,7 @@ std::vector<Share> share_out(const Picture& picture, const std::vector<Figure>& 
       Share& share = shares[(part = number) - 1];
       share.left = std::min<std::int64_t>(share.left, x), share.right = std::max<std::int64_t>(share.right, x + 1);
       share.bottom = y + 1, share.sum_x += x, share.sum_y += y, ++share.area;
-    }
+    });
   }
   return shares;
 }

@@ -21,25 +21,34 @@ def patch_regions(shape: tuple[int, ...], size: int, step: int) -> list[tuple[sl
     return [(slice(top, top + size), slice(left, left + size)) for left in lefts for top in tops]
 
 
+def _blocks(grid: Array, most: int) -> list[list[int]]:
+    """The grid, halved across its longer side until each part is small enough."""
+    if grid.size <= max(most, 1):
+        return [grid.ravel().tolist()]
+    return [block for half in np.array_split(grid, 2, int(np.argmax(grid.shape))) for block in _blocks(half, most)]
+
+
 @dataclass(frozen=True)
 class Ipi(SingleFrameMethod):
     patch: int = 50
     step: int = 10
     weight: float = 1.0  # Times 1 / sqrt(the matrix's longer side).
     tolerance: float = 1e-4
+    most: int = 1000  # Patches in one matrix, as its cost grows with their cube. A larger frame is solved in blocks.
 
     def score(self, image: Floats) -> Floats:
         regions = patch_regions(image.shape, self.patch, self.step)
-        matrix = np.array([image[region].ravel() for region in regions]).T
-        weight = self.weight / max(matrix.shape) ** 0.5
-        sparse = matrix_rpca(matrix, sparsity_weight=weight, tolerance=self.tolerance, threads=1).sparse
-        # Patches that overlap go to different layers, and a pixel takes the median of its layers.
         rows = sum(region[1] == regions[0][1] for region in regions)
+        # Patches that overlap go to different layers, and a pixel takes the median of its layers.
         period = -(-self.patch // self.step) + 1
         layers = np.full((period, period, *image.shape), np.nan, np.float32)
-        for index, region in enumerate(regions):
-            layer = layers[index % rows % period, index // rows % period]
-            layer[region] = sparse[:, index].reshape(layer[region].shape)
+        for block in _blocks(np.arange(len(regions)).reshape(-1, rows), self.most):
+            matrix = np.array([image[regions[index]].ravel() for index in block]).T
+            weight = self.weight / max(matrix.shape) ** 0.5
+            sparse = matrix_rpca(matrix, sparsity_weight=weight, tolerance=self.tolerance, threads=1).sparse
+            for index, values in zip(block, sparse.T, strict=True):
+                patch = layers[index % rows % period, index // rows % period][regions[index]]
+                patch[:] = values.reshape(patch.shape)
         return np.maximum(temporal_median(layers.reshape(-1, *image.shape), 1, Workers(1)), 0)
 
 

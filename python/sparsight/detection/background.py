@@ -21,7 +21,7 @@ from sparsight.motion.overlay import find_overlay
 from sparsight.motion.sensor import MAD_TO_SIGMA, Pattern, find_pattern
 from sparsight.numerics.bands import for_each_band
 from sparsight.numerics.over_time import temporal_median, temporal_quantiles
-from sparsight.numerics.rpca import tensor_rpca
+from sparsight.numerics.tensor import psvt
 
 _LEAST_SAMPLES = 3
 _EXTREMES = 0.05, 0.95  # The shares of the samples at which the ground may still show under a target.
@@ -90,9 +90,7 @@ class _Aligner:
     def less(self, base: Floats, placement: Placement) -> tuple[Floats, Array]:
         """The remainder, and what of it was seen."""
         image = self.align(placement, base)
-        image -= base
-        seen = np.equal(image, image).view(np.uint8)
-        return np.asarray(cv2.patchNaNs(image, 0)), seen
+        return image, core.subtract_base(image, base)
 
 
 def _unstripe(image: Floats, seen: Array, sigma: float) -> Floats:
@@ -169,30 +167,34 @@ class SubtractLowRank(Stage[Remainder, Remainder]):
 
     def push(self, item: Remainder) -> Iterable[Remainder]:
         values, sigma, shop = item.values, item.sigma, self._shop
-        few, tamed = values[:: 1 + len(values) // 24], shop.store.stack(values.shape)
+        few = values[:: 1 + len(values) // 24]
         sizes = cv2.medianBlur(temporal_median(few, 1, shop.workers, magnitudes=True), 5)
         structure = filter_background(item.base)[0]
         limit = _SPOT_SIGMAS * np.maximum(MAD_TO_SIGMA * plausible(sizes, structure, 1), sigma)
-        smoothed, lowest = shop.fill(tamed[: len(few)], lambda t: _smoothed(few[t])), -limit
-        spot_limit = _spot_limit(temporal_median(smoothed, 1, shop.workers, magnitudes=True), structure, sigma)
+        smoothed = temporal_median(
+            shop.fill(shop.store.stack(few.shape), lambda t: core.smoothed_size(few[t])), 1, shop.workers
+        )
+        spot_limit = _spot_limit(smoothed, structure, sigma)
 
-        def tame(t: int) -> Array:
-            # A slow target is of low rank too. So whatever is plainly a spot is kept from the solver, as if missing.
-            image = _smoothed(whole := values[t])
-            is_spot = np.abs(image, out=image) > spot_limit
-            np.minimum(np.maximum(whole, lowest, out=image), limit, out=image)
-            np.copyto(image, 0, where=cv2.dilate(is_spot.view(np.uint8), _NEIGHBOURS).view(bool))
-            return np.asarray(image)
+        def spots_of(t: int) -> Array:
+            return cv2.dilate((core.smoothed_size(values[t]) > spot_limit).view(np.uint8), _NEIGHBOURS)
+
+        # A slow target is of low rank too. So whatever is plainly a spot is kept from the solver, as if missing.
+        spots = shop.fill(shop.store.stack(values.shape, np.uint8), spots_of)
 
         def solve(x: Floats, rows: slice, own: slice) -> None:
+            whole, band = slice(rows.start - own.start, rows.stop), x.transpose(1, 2, 0)
+            tamed = np.minimum(band, limit[whole])
+            np.copyto(np.maximum(tamed, -limit[whole], out=tamed), 0, where=spots[:, whole].view(bool))
             threshold = _THRESHOLD * sigma * x.shape[2] ** 0.5 * (x.shape[0] ** 0.5 + x.shape[1] ** 0.5)
-            # One iteration: further ones would drive the noise, and faint targets with it, into the low-rank part.
-            low_rank, band = tensor_rpca(x, mu=1 / threshold, max_iterations=1, threads=1).low_rank, values[:, rows]
-            band -= low_rank[..., own].transpose(1, 2, 0)
-            band *= item.seen[:, rows]
+            # The solver's first step alone: further ones would drive the noise and faint targets into the low rank.
+            band = band[:, own]
+            band -= psvt(tamed.transpose(2, 0, 1), threshold, threads=1)[..., own].transpose(1, 2, 0)
+            if not (seen := item.seen[:, rows].view(bool)).all():
+                np.copyto(band, 0, where=~seen)
             values[:, rows] = band
 
-        for_each_band(shop.fill(tamed, tame), self._band, shop.workers, solve)
+        for_each_band(values, self._band, shop.workers, solve)
         return [item]
 
 
@@ -201,7 +203,3 @@ def _spot_limit(sizes: Floats, structure: Floats, sigma: float) -> Array:
     measured = _SPOT_SIGMAS * MAD_TO_SIGMA * wide_median(np.fmax(sizes, sigma / _SPOT_SIGMAS), NEAR)
     limit = plausible(measured, structure, _SWAY)
     return np.asarray(np.minimum(limit, np.maximum(2 * wide_median(limit, NEAR * WIDE), _SWAY * reach_of(structure))))
-
-
-def _smoothed(image: Floats) -> Array:
-    return cv2.GaussianBlur(image, (5, 5), 1)

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import cv2
@@ -10,11 +12,10 @@ import numpy as np
 from sparsight._native import core
 from sparsight.base.arrays import Array, Floats
 from sparsight.base.stage import Stage, Workshop
-from sparsight.base.store import Stack
 from sparsight.detection.background import Remainder
-from sparsight.detection.noise import measure_noise, measure_sum_noise, two_sided_share
+from sparsight.detection.noise import measure_noise, measure_sum_noise, sample_frames, two_sided_share
 from sparsight.detection.options import SpotOptions
-from sparsight.detection.scales import filter_background, filter_scales, scale_shapes
+from sparsight.detection.scales import filter_background, halvings, scale_shapes, split_response
 from sparsight.motion.geometry import resample, transform_points, warp
 from sparsight.motion.shots import Shot
 
@@ -37,7 +38,6 @@ class Spotted(NamedTuple):
 
 
 class Scale(NamedTuple):
-    responses: Stack  # NaN where nothing is known.
     noise: Floats
     background: Floats
     ring: Floats  # The filter's, round what is held out. It would hide whatever passes by.
@@ -50,51 +50,44 @@ class FindObjects(Stage[Remainder, Spotted]):
         self._options, self._images, self._shop = options, set(images), shop
 
     def push(self, item: Remainder) -> Iterator[Spotted]:
-        scales, frames = self.measure(item), range(len(item.values))
-        sum_noise = None
-        if self._options.time_sums:
-            few = frames[:: 1 + len(frames) // 12]
-            sums = self._shop.fill(
-                self._shop.store.stack((len(few), *item.canvas.shape)), lambda at: _summed(scales[0], few[at])
-            )
-            sum_noise = measure_sum_noise(sums, self._shop.workers)
-        found = self._shop.workers.map(lambda t: self._search(item, scales, sum_noise, t), iter(frames))
+        scales = self.measure(item)
+        sums = _Sums(item, scales[0], self._shop) if self._options.time_sums else None
+        found = self._shop.workers.map(lambda t: self._search(item, scales, sums, t), iter(range(len(item.values))))
         for (shot, _), (candidates, images) in zip(item.canvas.members, found, strict=True):
             kept = self._shop.store.keep(images, sum(each.nbytes for each in images.values()))
             yield Spotted(shot, candidates, item.canvas.is_still, kept if images else dict)
 
     def in_one(self, item: Remainder, scales: list[Scale]) -> Spotted:
         """A single frame, under the noise that others have shown."""
-        responses = _responses(item, 0, [each.ring for each in scales])
-        own = [each._replace(responses=response[None]) for each, response in zip(scales, responses, strict=True)]
-        return Spotted(item.canvas.members[0].shot, self._search(item, own, None, 0)[0], item.canvas.is_still)
+        return Spotted(item.canvas.members[0].shot, self._search(item, scales, None, 0)[0], item.canvas.is_still)
 
     def measure(self, remainder: Remainder) -> list[Scale]:
         shop, (count, *shape) = self._shop, remainder.values.shape
         shapes = scale_shapes(tuple(shape))[: None if self._options.large_spots else 1]
-        stacks = [shop.store.stack((count, *each)) for each in shapes]
+        few, later = sample_frames(count)
+        frames, stacks = [*few, *later], [shop.store.stack((len(few) + len(later), *each)) for each in shapes]
+        held, rings = zip(*islice(split_response(remainder.held_out), len(shapes)), strict=True)
 
-        sides = zip(filter_scales(remainder.held_out), filter_scales(remainder.held_out, spot=False), strict=True)
-        held, rings = zip(
-            *((np.where(own * sign > 0, own, 0), np.where(own * sign > 0, 0, own)) for own, sign in sides), strict=True
-        )
+        def filter_frame(at: int) -> None:
+            responses = _responses(remainder.values[frames[at]], remainder.seen[frames[at]], rings)
+            for stack, response in zip(stacks, responses, strict=True):
+                stack[at] = response
 
-        def filter_frame(t: int) -> None:
-            for stack, response in zip(stacks, _responses(remainder, t, rings[: len(stacks)]), strict=True):
-                stack[t] = response
-
-        shop.workers.run(filter_frame, range(count))
+        shop.workers.run(filter_frame, range(len(frames)))
         share = two_sided_share(remainder.values, shop.workers)
-        pairs = zip(stacks, filter_background(remainder.base), held, rings, strict=False)
         return [
-            Scale(stack, measure_noise(stack, base, held, share, shop.workers), base, ring)
-            for stack, base, held, ring in pairs
+            Scale(measure_noise(stack[: len(few)], stack[len(few) :], base, own, share, shop.workers), base, ring)
+            for stack, base, own, ring in zip(stacks, filter_background(remainder.base), held, rings, strict=False)
         ]
 
-    def _search(self, item: Remainder, scales: list[Scale], sum_noise: Floats | None, t: int) -> tuple[Array, Images]:
+    def _search(self, item: Remainder, scales: list[Scale], over_time: "_Sums | None", t: int) -> tuple[Array, Images]:
         (shot, to_frame), polarity, values = item.canvas.members[t], self._options.polarity, item.values[t]
-        own = [(each.responses[t], each.noise, each.background if self._options.displaced else None) for each in scales]
-        sums = None if sum_noise is None else (_summed(scales[0], t), sum_noise, None)
+        responses = _responses(values, item.seen[t], [each.ring for each in scales])
+        own = [
+            (response, each.noise, each.background if self._options.displaced else None)
+            for response, each in zip(responses, scales, strict=True)
+        ]
+        sums = None if over_time is None else (over_time.at(t), over_time.noise, None)
         found, labels = core.find_objects(values, item.held_out, own, sums, _NOISE_SCORE)
         scores = (
             _score_map([own[0], *filter(None, [sums])], found, values, item.held_out)
@@ -134,17 +127,32 @@ class FindObjects(Stage[Remainder, Spotted]):
         return found[wanted], images
 
 
-def _responses(remainder: Remainder, t: int, rings: Sequence[Array]) -> Iterator[Array]:
-    unseen = remainder.seen[t] == 0
-    for level, (response, ring) in enumerate(zip(filter_scales(remainder.values[t]), rings, strict=False)):
-        response -= ring
-        np.copyto(response, np.nan, where=unseen[:: 2**level, :: 2**level])
+def _responses(values: Floats, seen: Array, rings: Sequence[Array]) -> Iterator[Array]:
+    """NaN where nothing is known."""
+    unseen = None if seen.view(bool).all() else seen == 0
+    for level, (ring, image) in enumerate(zip(rings, halvings(values), strict=False)):
+        response = core.spot_response(image, ring)
+        if unseen is not None:
+            np.copyto(response, np.nan, where=unseen[:: 2**level, :: 2**level])
         yield response
 
 
-def _summed(fine: Scale, t: int) -> Floats:
-    first = max(t - core.SUM_REACH, 0)
-    return core.sum_along_velocities(fine.responses[first : t + core.SUM_REACH + 1, :], t - first, fine.noise)
+class _Sums:
+    """A window's finest responses, summed over time along velocities."""
+
+    def __init__(self, remainder: Remainder, fine: Scale, shop: Workshop) -> None:
+        def terms_of(t: int) -> Array:
+            return core.sum_terms(next(_responses(remainder.values[t], remainder.seen[t], [fine.ring])), fine.noise)
+
+        terms = shop.fill(shop.store.stack(remainder.values.shape, np.int8), terms_of)
+        self._frames, self._terms = range(len(terms)), lru_cache(3 * core.SUM_REACH)(terms.__getitem__)
+        few = self._frames[:: 1 + len(terms) // 12]
+        sums = shop.fill(shop.store.stack((len(few), *terms.shape[1:])), lambda at: self.at(few[at]))
+        self.noise = measure_sum_noise(sums, shop.workers)
+
+    def at(self, t: int) -> Floats:
+        near = self._frames[max(t - core.SUM_REACH, 0) : t + core.SUM_REACH + 1]
+        return core.sum_along_velocities(list(map(self._terms, near)), t - near.start)
 
 
 def _score_map(

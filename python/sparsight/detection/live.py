@@ -79,7 +79,7 @@ class LearnAndFind(Stage[Placed, Spotted]):
 
             def fit() -> _Model:
                 [past] = self._median.push(canvas)
-                scales = [each._replace(responses=np.zeros(0)) for each in self._finder.measure(past)]
+                scales = self._finder.measure(past)
                 return _Model(past._replace(values=np.zeros(0), seen=np.zeros(0)), scales, to_ground)
 
             wait = (_OVERHEAD + len(canvas.samples)) * math.prod(canvas.shape) / _FITTED_A_FRAME[canvas.is_still]

@@ -39,25 +39,30 @@ def two_sided_share(remainder: Stack, workers: Workers) -> Floats:
     return np.asarray(2 * np.minimum(below, above) / (below + above))
 
 
-def measure_noise(responses: Stack, background: Floats, held_out: Floats, share: Floats, workers: Workers) -> Floats:
-    """Of one scale. NaN in the responses is missing. `share` is how much of their spread is noise."""
-    lag, stride = max(min(_LAG, len(responses) // 3), 1), 1 + len(responses) // _SAMPLES
-    level = _spread(few := responses[::stride], np.broadcast_to(held_out, few.shape), workers)
+def sample_frames(count: int) -> tuple[range, range]:
+    """Those of a window from which its noise is measured, and for most of them one a little later."""
+    lag, stride = max(min(_LAG, count // 3), 1), 1 + count // _SAMPLES
+    return range(0, count, stride), range(lag, count, stride)
+
+
+def measure_noise(
+    few: Stack, later: Stack, background: Floats, held_out: Floats, share: Floats, workers: Workers
+) -> Floats:
+    """Of one scale, from the responses of `sample_frames`. NaN is missing. `share` of their spread is noise."""
+    level = _spread(few, np.broadcast_to(held_out, few.shape), workers)
     # Differences in time show flicker and swaying, pixel by pixel, and hardly see a slow target.
-    change = (
-        _spread(responses[lag::stride], responses[:-lag:stride], workers) / 2**0.5 if len(responses) > lag else level
-    )
+    change = _spread(later, few[: len(later)], workers) / 2**0.5 if len(later) else level
     usual = _usual(level)
     level[level == 0] = 2 * usual  # Too few frames saw these pixels.
     measured = np.maximum(np.sqrt(cv2.GaussianBlur(change * change, (0, 0), SURROUND)), wide_median(level, NEAR))
     # Where most frames did not look, the background itself is in doubt.
-    is_rarely_seen = np.mean([np.isnan(few[t]) for t in range(0, len(few), 4)], axis=0) > 0.3
+    is_rarely_seen = sum(np.isnan(few[t]).view(np.uint8) for t in range(0, len(few), 4)) > 0.3 * -(-len(few) // 4)
     background = np.where(is_rarely_seen, np.float32(1e30), background)
     share = np.asarray(cv2.resize(share, measured.shape[::-1], interpolation=cv2.INTER_AREA))
     return np.asarray(
         np.maximum(
             plausible(measured * share, background, 1 / _SWAY_SIGMAS),
-            max(usual * share.mean() / 2, _least_noise(responses, ROUNDING, _ARTEFACT)),
+            max(usual * share.mean() / 2, _least_noise(few, ROUNDING, _ARTEFACT)),
         )
     )
 

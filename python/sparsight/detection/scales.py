@@ -1,12 +1,15 @@
 """An image through filters for spots of every size, each twice the one before."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
+from sparsight._native import core
 from sparsight.base.arrays import Array
 from sparsight.io.gaps import fill_gaps
 
-_SPOT, SURROUND = 0.9, 2.5  # The two Gaussians' sigmas, in pixels of a scale.
+SURROUND = core.SURROUND_SIGMA  # In pixels of a scale.
 _COARSEST_SIDE = 12  # Pixels. A spot at that scale is a quarter of the frame.
 
 
@@ -15,19 +18,24 @@ def scale_shapes(shape: tuple[int, ...]) -> list[tuple[int, int]]:
     return [(shape[0], shape[1]), *(scale_shapes(halved) if min(halved) >= _COARSEST_SIDE else [])]
 
 
-def filter_scales(image: Array, *, spot: bool = True) -> list[Array]:
-    """Finest first. Without `spot`, the surrounds alone."""
-    responses = []
+def halvings(image: Array) -> Iterator[Array]:
+    """The image at each scale, finest first."""
     for level, _ in enumerate(scale_shapes(image.shape)):
-        image = cv2.pyrDown(image) if level else image
-        surround = cv2.GaussianBlur(image, (15, 15), SURROUND)
-        responses.append(cv2.subtract(cv2.GaussianBlur(image, (7, 7), _SPOT), surround, surround) if spot else surround)
-    return responses
+        yield (image := cv2.pyrDown(image) if level else image)
+
+
+def split_response(image: Array) -> Iterator[tuple[Array, Array]]:
+    """At each scale: the response to its objects themselves, and the filter's ring round them."""
+    for each in halvings(image):
+        response = core.spot_response(each, None)
+        is_own = response * cv2.GaussianBlur(each, (15, 15), SURROUND) > 0
+        yield np.where(is_own, response, 0), np.where(is_own, 0, response)
 
 
 def filter_background(base: Array) -> list[Array]:
-    """As `filter_scales`, where NaN marks what no frame saw."""
-    return filter_scales(fill_gaps(base)[0] if np.isfinite(base).any() else np.zeros_like(base))
+    """At each scale. NaN marks what no frame saw."""
+    whole = fill_gaps(base)[0] if np.isfinite(base).any() else np.zeros_like(base)
+    return [core.spot_response(each, None) for each in halvings(whole)]
 
 
 def wide_median(image: Array, step: int) -> Array:

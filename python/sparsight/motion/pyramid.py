@@ -44,7 +44,7 @@ class Pyramid:
 
     def __init__(self, grey: Array) -> None:
         self.image = grey.astype(np.float32, copy=False)
-        self.detail = _band_pass(self.image)
+        self.detail = core.fine_detail(self.image)
 
     @lazy
     def levels(self) -> list["Pyramid"]:
@@ -129,11 +129,6 @@ class Pyramid:
 def _rescale(transform: Floats, factor: float) -> Floats:
     scaled: Floats = transform * [[1, 1, factor], [1, 1, factor], [1 / factor, 1 / factor, 1]]
     return scaled
-
-
-def _band_pass(image: Array) -> Array:
-    """Drops noise and the sensor's finest pattern at one end, and shading and changes of light at the other."""
-    return cv2.subtract(cv2.GaussianBlur(image, (5, 5), 0), cv2.blur(image, (11, 11)))
 
 
 def _sample_points(detail: Array, cells: int) -> Floats:

@@ -91,10 +91,11 @@ class Separate(ParallelStage[Modelled, _Tried, Separated]):
         return Adrift(frame, self._poses.next(Shake(None, fit.quality, "tracked" if is_held else "lost"), None, step))
 
     def _masked(self, item: Modelled, view: View, model: BackgroundModel) -> _Masked:
+        if not (self._doubts and item.views.is_brief):
+            return _Masked(model, view.shake, view.shake.mask_in_frame(self._separator.mask(view, model)), None)
         found = self._separator.separate(view, model)
-        evidence = found.evidence if self._doubts and item.views.is_brief else None
-        if evidence is not None:
-            evidence = np.minimum(view.shake.in_frame(evidence, cv2.INTER_LINEAR), 1000).astype(np.float16)
+        assert found.evidence is not None
+        evidence = np.minimum(view.shake.in_frame(found.evidence, cv2.INTER_LINEAR), 1000).astype(np.float16)
         return _Masked(model, view.shake, found.frame_mask(), evidence)
 
     def _result(self, frame: Frame, masked: _Masked, step: Floats | None = None) -> Separated:

@@ -21,6 +21,8 @@ from sparsight.motion.pyramid import Pyramid
 FORMAT_VERSION = 1
 # Compression and the lens leave this much doubt, in luma and the two chromas, however still the pixel.
 NOISE_FLOOR = np.array([4, 3, 3], np.float32)[:, None, None]
+LIGHT_CELLS = 160  # Along the longer side.
+LATTICE = 3  # Pixels between the points at which a frame is first tried.
 _PROBES = 2000
 _UNKNOWN = 1e4  # The variance of a place that too few samples show.
 # How much the gain and the offset of the light usually change. They scale the fit's prior.
@@ -28,11 +30,28 @@ _USUAL_GAIN, _USUAL_OFFSET = 0.1, 10.0
 _LARGEST_FIT_ERROR = 3.0
 
 
+Part = tuple[slice, slice]  # Rows and columns.
+WHOLE: Part = slice(None), slice(None)
+
+
 class Lighting(NamedTuple):
-    """One frame's background is weights . basis, plus the offset on its luma."""
+    """One frame's background is weights . basis, plus the offset on its luma, times a coarse field of gain."""
 
     weights: Floats
     offset: float
+    field: Array | None = None
+
+    def on(self, basis: Floats, part: Part = WHOLE) -> Floats:
+        rows, columns = range(basis.shape[2])[part[0]], range(basis.shape[3])[part[1]]
+        light = self.weights.tolist(), self.offset, self.field
+        return core.light_background(basis, *light, rows.start, columns.start, len(rows), len(columns))
+
+
+def shrunk(planes: Floats, cells: int) -> Floats:
+    """The luma, with at most so many cells along the longer side."""
+    return core.shrink(
+        planes[0], *(max(round(side * min(cells / max(planes.shape), 1)), 1) for side in planes.shape[1:])
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -104,8 +123,12 @@ class BackgroundModel:
         return planes.reshape(*planes.shape[:-2], -1).take(self.probes, axis=-1)
 
     @lazy
+    def probed_basis(self) -> Floats:
+        return self.at_probes(self.basis)
+
+    @lazy
     def _design(self) -> tuple[Floats, Floats, Floats]:
-        basis, noise = self.at_probes(self.basis), self.at_probes(self.noise)
+        basis, noise = self.probed_basis, self.at_probes(self.noise)
         offset = np.zeros_like(basis[:1])
         offset[0, 0] = _USUAL_OFFSET
         return np.concatenate([basis[:1] * np.float32(_USUAL_GAIN), basis[1:], offset]) / noise, basis[0], noise
@@ -131,10 +154,15 @@ class BackgroundModel:
             return self.usual_lighting()
         return Lighting(values[:-1], _USUAL_OFFSET * float(values[-1]))
 
-    def lit(self, lighting: Lighting) -> Floats:
-        planes: Floats = (lighting.weights @ self.basis.reshape(len(self.basis), -1)).reshape(self.basis.shape[1:])
-        planes[0] += lighting.offset
-        return planes
+    @lazy
+    def on_lattice(self) -> tuple[Floats, Floats]:
+        """The basis and the noise."""
+        return self.basis[..., ::LATTICE, ::LATTICE].copy(), self.noise[..., ::LATTICE, ::LATTICE].copy()
+
+    @lazy
+    def coarse(self) -> tuple[Floats, Floats]:
+        """The luma of the basis and of the noise, in the cells in which a local light is measured."""
+        return np.array([[shrunk(each, LIGHT_CELLS)] for each in self.basis]), shrunk(self.noise, LIGHT_CELLS)
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Writes an .npz file of plain arrays at `path`. One that is there is replaced only with `overwrite`."""

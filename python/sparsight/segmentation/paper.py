@@ -15,7 +15,7 @@ from sparsight.numerics.tree import tree_prox
 from sparsight.segmentation.fitting import Fitter, Sample, levels_of
 from sparsight.segmentation.model import BackgroundModel
 from sparsight.segmentation.options import AlternatingFitOptions, MaskOptions, TreeOptions
-from sparsight.segmentation.separate import Separation, Separator
+from sparsight.segmentation.separate import Separation, Separator, tidy
 
 _WHITE = 255  # The paper's constants are for values from 0 to 1.
 _LEAST_CHANGE = 0.01  # Levels. A floor under a group's largest change, whose inverse is its weight.
@@ -79,8 +79,10 @@ class ByAlternation(Separator):
         first = _project(view.planes, model.basis)
         return _project(_without(view, _shrink(view, first, self.options), first), model.basis)
 
-    def foreground(self, view: View, background: Floats, model: BackgroundModel) -> Separation:
-        return Separation(view, background, np.asarray(_shrink(view, background, self.options).any(axis=0)))
+    def separate(self, view: View, model: BackgroundModel) -> Separation:
+        background = self.background(view, model)
+        mask = np.asarray(_shrink(view, background, self.options).any(axis=0))
+        return Separation(view, background, tidy(mask) if self.options.tidy else mask)
 
 
 def _best_basis(frames: Stack, rank: int) -> Floats:

@@ -19,10 +19,11 @@ _PLAIN_DISTANCE = 5  # In units of the noise.
 class Regions:
     """Of each changed region, the share that neither a shift, a light nor a soft veil over the background explains."""
 
-    def __init__(self, planes: Floats, background: Floats, noise: Floats, changed: Mask) -> None:
+    def __init__(self, planes: Floats, background: Floats, noise: Floats, changed: Mask, frame_pixels: int = 0) -> None:
+        """`frame_pixels` is for a part of a frame."""
         self.changed, self._labels = changed, None
         measures: Floats = np.zeros(3)
-        if 0 < np.count_nonzero(changed) < CROWDED * changed.size:
+        if 0 < np.count_nonzero(changed) < CROWDED * (frame_pixels or changed.size):
             count, self._labels = cv2.connectedComponents(cv2.dilate(changed.view(np.uint8), np.ones((3, 3), np.uint8)))
             measures = core.region_strengths(planes, background, noise, self._labels, count)
         self._shares, self._distances, self._noises = measures.reshape(-1, 3).T
@@ -37,11 +38,11 @@ class Regions:
         return self._where(self._shares > np.where(self._noises > _RESTLESS, *_NO_SHARES))
 
     def _where(self, chosen: Mask) -> Mask:
-        return (
-            self.changed
-            if self._labels is None or chosen[1:].all()
-            else np.asarray(np.take(chosen, np.asarray(self._labels, np.int32)) & self.changed)
-        )
+        if self._labels is None or chosen[1:].all():
+            return self.changed
+        kept, pixels = np.zeros(self.changed.shape, bool), np.flatnonzero(self.changed)
+        kept.ravel()[pixels] = chosen.take(np.asarray(self._labels, np.int32).take(pixels))
+        return kept
 
 
 def is_new_light(changed: Mask, quality: float) -> bool:

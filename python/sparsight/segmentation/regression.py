@@ -1,89 +1,73 @@
 """Weighted least squares at every pixel, over samples that come one at a time."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from sparsight._native import core
 from sparsight.base.arrays import Floats
 from sparsight.base.stage import Workshop
 from sparsight.base.store import strips
 
+UNLIMITED = 1e20
 _RIDGE = 0.05
-_STRIP_PIXELS = 8000  # Few enough that their sums stay in the cache while a group of samples is added.
-_GROUP = 4
+_STRIP_PIXELS = 6000  # Few enough that their sums stay in the cache while a group of samples is added.
+_LARGEST_GROUP, _GROUP_VALUES = 4, 13_000_000
 
 
 class Observation(NamedTuple):
     planes: Floats
+    background: Floats  # What was expected, in the sample's light.
+    noise: Floats
     weight: Floats
     regressors: Floats  # 1, then the sample's place along each further basis vector.
+    limit: float = UNLIMITED  # In units of the noise: how far from the background the sample is believed.
+    gain: float = 1  # These two are fitted afresh in every frame, so the basis need not learn them.
+    offset: float = 0
 
 
-def regress(observations: Iterator[Observation], shop: Workshop) -> tuple[Floats, Floats]:
-    """For every pixel: its value in each basis image, and the variance that is left."""
-    sums = _Sums(next(observations), shop)
-    for observation in observations:
-        sums.add(observation)
-        del observation  # Its memory serves the next.
-    return sums.solve()
+class Regression(NamedTuple):
+    basis: Floats
+    variance: Floats  # About the basis.
+    surprise: Floats  # The variance about what was expected.
 
 
-class _Sums:
-    def __init__(self, first: Observation, shop: Workshop) -> None:
-        (planes, *shape), count = first.planes.shape, len(first.regressors)
-        self._shape, self._workers, self._strips = (
-            (count, planes, *shape),
-            shop.workers,
-            strips(tuple(shape), _STRIP_PIXELS),
-        )
-        self._sums = shop.store.stack((count * count + count * planes + planes, *shape))
-        self._waiting, self._regressors = shop.store.stack((_GROUP * (planes + 1), *shape)), list[Floats]()
-        shop.fill(self._sums, lambda _: np.zeros(1, np.float32))
-        self.add(first)
+def regress(observations: Iterator[Observation], shop: Workshop) -> Regression:
+    group = [next(observations)]
+    (planes, *shape), count = group[0].planes.shape, len(group[0].regressors)
+    sums = shop.store.stack((count * (count + 1) // 2 + (count + 2) * planes, *shape))
+    shop.fill(sums, lambda _: np.zeros(1, np.float32))
+    parts, size = strips(tuple(shape), _STRIP_PIXELS), min(1 + _GROUP_VALUES // group[0].planes.size, _LARGEST_GROUP)
 
-    def add(self, observation: Observation) -> None:
-        for at, plane in enumerate(
-            [observation.weight, *observation.planes], len(self._regressors) * (self._shape[1] + 1)
-        ):
-            self._waiting[at] = plane
-        self._regressors.append(observation.regressors)
-        if len(self._regressors) == _GROUP:
-            self._add_waiting()
+    def add(rows: slice) -> None:
+        own = sums[:, rows]
+        for seen, background, noise, weight, regressors, *numbers in group:
+            images = seen[:, rows], background[:, rows], noise[:, rows], weight[rows]
+            core.add_observation(own, *images, regressors.tolist(), *numbers)
+        sums[:, rows] = own
 
-    def solve(self) -> tuple[Floats, Floats]:
-        self._add_waiting()
-        basis, variance = np.empty(self._shape, np.float32), np.empty(self._shape[1:], np.float32)
+    while group:
+        shop.workers.run(add, parts)
+        group.clear()  # Its memory serves the next.
+        group += islice(observations, size)
+    result = Regression(*(np.empty((*lead, planes, *shape), np.float32) for lead in ((count,), (), ())))
 
-        def solve_strip(rows: slice) -> None:
-            basis[:, :, rows], variance[:, rows] = _eliminate(*self._split(self._sums[:, rows].copy()))
+    def solve(rows: slice) -> None:
+        for whole, part in zip(result, _eliminate(sums[:, rows].copy(), count, planes), strict=True):
+            whole[..., rows, :] = part
 
-        self._workers.run(solve_strip, self._strips)
-        return basis, variance
-
-    def _split(self, sums: Floats) -> tuple[Floats, Floats, Floats]:
-        (count, planes, *_), shape = self._shape, sums.shape[1:]
-        normal, moments = sums[: count * count], sums[count * count : -planes]
-        return normal.reshape(count, count, *shape), moments.reshape(count, planes, *shape), sums[-planes:]
-
-    def _add_waiting(self) -> None:
-        regressors, self._regressors = np.array(self._regressors), []
-
-        def add_strip(rows: slice) -> None:
-            group, sums = self._waiting[: len(regressors) * (self._shape[1] + 1), rows], self._sums[:, rows]
-            group = group.reshape(len(regressors), -1, *group.shape[1:])
-            (normal, moments, squares), weighted = self._split(sums), group[:, 1:] * group[:, :1]
-            squares += np.einsum("kchw,kchw->chw", weighted, group[:, 1:])
-            moments += np.tensordot(regressors, weighted, (0, 0))
-            normal += np.tensordot(regressors[:, None] * regressors[..., None], group[:, 0], (0, 0))
-            self._sums[:, rows] = sums
-
-        self._workers.run(add_strip, self._strips * bool(len(regressors)))
+    shop.workers.run(solve, parts)
+    return result
 
 
-def _eliminate(normal: Floats, moments: Floats, squares: Floats) -> tuple[Floats, Floats]:
+def _eliminate(sums: Floats, count: int, planes: int) -> Regression:
     """Gaussian elimination, for all pixels at once."""
-    total, count = normal[0, 0], len(normal)
+    normal, shape = np.empty((count, count, *sums.shape[1:]), np.float32), (planes, *sums.shape[1:])
+    normal[np.triu_indices(count)] = sums[: count * (count + 1) // 2]
+    by_plane, total = sums[count * (count + 1) // 2 :].reshape(-1, *shape), normal[0, 0]
+    moments, (squares, surprises) = by_plane[:count], by_plane[count:]
     for i in range(count):
         normal[i, i] += _RIDGE * total * (i > 0)
         squares -= np.square(moments[i]) / normal[i, i]
@@ -95,4 +79,4 @@ def _eliminate(normal: Floats, moments: Floats, squares: Floats) -> tuple[Floats
         for j in range(i + 1, count):
             moments[i] -= normal[i, j] * moments[j]
         moments[i] /= normal[i, i]
-    return moments, np.maximum(squares, 0) / total
+    return Regression(moments, np.maximum(squares, 0) / total, surprises / total)

@@ -1,11 +1,12 @@
 """Fits the low-rank background to sample frames, with their foreground treated as missing."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
+from sparsight._native import core
 from sparsight.base.arrays import Floats, Mask
 from sparsight.base.levels import with_contrast
 from sparsight.base.stage import Workshop
@@ -15,11 +16,11 @@ from sparsight.motion.view import Shake, View, steady, view_through
 from sparsight.numerics.over_time import temporal_median
 from sparsight.segmentation import start
 from sparsight.segmentation.fitting import LASTING_FRAMES, Fitter, Sample, levels_of
-from sparsight.segmentation.model import BackgroundModel, Lighting
+from sparsight.segmentation.model import BackgroundModel
 from sparsight.segmentation.options import RobustFitOptions
 from sparsight.segmentation.regions import Regions, Traffic, is_new_light
-from sparsight.segmentation.regression import Observation, regress
-from sparsight.segmentation.separate import explain
+from sparsight.segmentation.regression import UNLIMITED, Observation, regress
+from sparsight.segmentation.separate import find_light
 from sparsight.segmentation.shadows import count_shades, shadow_depth
 
 _SMALL_PIXELS = 20_000
@@ -76,11 +77,11 @@ class _Fit:
 
         def observe(index: int) -> Observation:
             view = self._view(index, locate=False)
-            return Observation(
-                view.planes, _visible(self._first_guess(index), view) + _TRACE**2, np.ones(1, np.float32)
-            )
+            weight = _visible(self._first_guess(index), view) + _TRACE**2
+            return Observation(view.planes, view.planes, noise, weight, np.ones(1, np.float32))
 
-        return self._regress(self._workers.map(observe, self._indices()))
+        noise = np.ones((self._levels.planes, *self._shape), np.float32)
+        return self._model_of(*regress(self._workers.map(observe, self._indices()), self._shop)[:2])
 
     def _where_shown(self) -> Mask:
         """The first guess, on small copies. It also locates each sample."""
@@ -91,7 +92,7 @@ class _Fit:
 
         def shrink(index: int) -> None:
             planes, seen, _ = self._view(index, locate=True)
-            small[index] = np.clip([cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in planes], -1e4, 1e4)
+            small[index] = np.clip([core.shrink(each, *size[::-1]) for each in planes], -1e4, 1e4)
             if seen is not None and self._is_placed:  # Noise never recurs, so it is never taken for the background.
                 unseen = cv2.resize(seen.view(np.uint8), size, interpolation=cv2.INTER_NEAREST) == 0
                 small[index, 0, unseen] = np.random.default_rng(index).uniform(-500, 800, np.count_nonzero(unseen))
@@ -109,16 +110,17 @@ class _Fit:
         regressors = self._principal_components(max(self._options.rank - 1, 0) * learn)
         remainders = np.empty((len(self._samples), model.at_probes(model.variance).size), np.float32)
         shades, traffic = list[Floats](), Traffic(self._shape)
-        base = model.at_probes(model.basis[0])
+        noise = model.at_probes(model.noise)
 
-        def observe(index: int) -> tuple[Observation, Floats]:
+        def observe(index: int) -> Observation:
             view = self._view(index, locate=self._options.refine_motion)
-            background, lighting = explain(view, model, self._options)
+            lighting = find_light(view, model, self._options)
+            background = lighting.on(model.basis)
             if lighting.weights[0] < _DIMMEST:  # It shows too little to be brought to the usual light.
                 lighting, background = model.usual_lighting(), model.basis[0]
                 view = view._replace(planes=background, seen=np.zeros(self._shape, bool))
-            squares = sum(np.square((view.planes[c] - background[c]) / model.noise[c]) for c in range(len(background)))
-            foreground = _visible(cv2.blur(np.minimum(squares, _CAP), (5, 5)) > _FOREGROUND, view)
+            squares = core.squared_distance(view.planes, background, model.noise)
+            foreground = _visible(core.box_mean(np.minimum(squares, _CAP), 5) > _FOREGROUND, view)
             # Such a sample is learned whole, until the basis holds its light.
             is_all_light = is_new_light(foreground, view.shake.quality) or (index in self._new_lights and not is_last)
             if is_all_light:
@@ -133,24 +135,20 @@ class _Fit:
                 traffic.add(foreground, objects)
                 foreground = objects | (foreground & self._traffic)
             shows = _visible(cv2.dilate(foreground.view(np.uint8), _GROW) == 0, view)
-            planes, weight = view.planes, shows + self._first_guess(index) * _TRACE + _TRACE**2
-            errors = planes - background
-            if not is_all_light:
-                planes = background + np.clip(errors, -_CLIP * model.noise, _CLIP * model.noise, out=errors)
-            filled = np.where(model.at_probes(shows), model.at_probes(planes), model.at_probes(background))
-            remainders[index] = ((_in_usual_light(filled, lighting) - base) / model.at_probes(model.noise)).ravel()
-            return Observation(_in_usual_light(planes, lighting), weight, regressors[index]), errors * errors * weight
+            weight, limit = shows + self._first_guess(index) * _TRACE + _TRACE**2, UNLIMITED if is_all_light else _CLIP
+            seen, expected, is_shown = (model.at_probes(each) for each in (view.planes, background, shows))
+            filled = expected + is_shown * np.clip(seen - expected, -limit * noise, limit * noise)
+            filled[0] -= lighting.offset
+            remainders[index] = (
+                (filled / (gain := float(lighting.weights[0])) - model.probed_basis[0]) / noise
+            ).ravel()
+            return Observation(
+                view.planes, background, model.noise, weight, regressors[index], limit, gain, lighting.offset
+            )
 
-        def observations() -> Iterator[Observation]:
-            for observation, squares in self._workers.map(observe, self._indices()):
-                sums[:-1] += squares
-                sums[-1] += observation.weight
-                yield observation
-
-        sums = np.zeros((len(model.variance) + 1, *self._shape), np.float32)
-        improved = self._regress(observations())
+        basis, variance, surprise = regress(self._workers.map(observe, self._indices()), self._shop)
         # Light that each frame finds again by itself is no noise, though the basis does not hold it.
-        np.minimum(improved.variance, sums[:-1] / sums[-1], out=improved.variance)
+        improved = self._model_of(basis, np.minimum(variance, surprise, out=variance))
         self._remainders = remainders
         self._traffic = traffic.places()
         return replace(improved, shadow=shadow_depth(np.sum(shades, axis=0))) if is_last else improved
@@ -186,18 +184,10 @@ class _Fit:
         vectors = np.linalg.eigh(centred @ centred.T)[1][:, ::-1][:, : min(count, len(centred) // 8)]
         return np.column_stack([np.ones(len(centred)), vectors * np.sqrt(len(centred))]).astype(np.float32)
 
-    def _regress(self, observations: Iterator[Observation]) -> BackgroundModel:
-        basis, variance = regress(observations, self._shop)
+    def _model_of(self, basis: Floats, variance: Floats) -> BackgroundModel:
         quality = float(np.quantile([shake.quality for shake in self._shakes], 0.75))
         return BackgroundModel(basis, variance, self._levels, self._dtype, quality)
 
 
 def _visible(mask: Mask, view: View) -> Mask:
     return mask if view.seen is None else mask & view.seen
-
-
-def _in_usual_light(planes: Floats, lighting: Lighting) -> Floats:
-    """Gain and offset are fitted afresh in every frame, so the basis need not learn them."""
-    scaled: Floats = planes / lighting.weights[0]
-    scaled[0] -= lighting.offset / lighting.weights[0]
-    return scaled

@@ -1,5 +1,6 @@
 """Splits one frame into background and foreground, given the model."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,11 +13,12 @@ from sparsight.base.arrays import Array, Floats, Mask
 from sparsight.motion.view import Shake, View, steady, view_through
 from sparsight.numerics.superpixels import grow_tree
 from sparsight.numerics.tree import tree_prox
-from sparsight.segmentation.model import BackgroundModel, Lighting
+from sparsight.segmentation.model import WHOLE, BackgroundModel, Lighting, Part
 from sparsight.segmentation.options import EvidenceOptions, LightOptions, MaskOptions, TreeOptions
-from sparsight.segmentation.regions import Regions
+from sparsight.segmentation.regions import CROWDED, Regions
 from sparsight.segmentation.relight import relight
 from sparsight.segmentation.shadows import HARD, remove_shadows
+from sparsight.segmentation.stirring import stirred_parts
 
 # Evidence is in units of the noise.
 _SURE = 4.5  # A pixel that reaches this needs no group.
@@ -27,11 +29,6 @@ _QUIET = 8  # Levels of noise.
 _GROUP_THRESHOLDS = np.array([0, 0.4, 0.4, 0.8], np.float32)  # By depth, times the root of the group's size.
 _STEP, _COMPACTNESS = 10.0, 30.0  # A fixed step keeps small objects in large frames.
 _LARGEST_HOLE = 0.01  # Of the frame.
-
-
-class Explanation(NamedTuple):
-    background: Floats  # In this frame's light.
-    lighting: Lighting
 
 
 class Separation(NamedTuple):
@@ -56,12 +53,12 @@ class Separator(ABC):
     def view(self, pixels: Array, model: BackgroundModel) -> View:
         return steady(model.levels.to_planes(pixels), model.reference, self.options.motion, model.usual_quality)
 
-    def separate(self, view: View, model: BackgroundModel) -> Separation:
-        separation = self.foreground(view, self.background(view, model), model)
-        return self.sifted(separation._replace(mask=tidy(separation.mask)) if self.options.tidy else separation, model)
+    @abstractmethod
+    def separate(self, view: View, model: BackgroundModel) -> Separation: ...
 
-    def sifted(self, separation: Separation, model: BackgroundModel) -> Separation:
-        return separation
+    def mask(self, view: View, model: BackgroundModel) -> Mask:
+        """For a caller that needs nothing else."""
+        return self.separate(view, model).mask
 
     def frame_background(self, model: BackgroundModel, shake: Shake, pixels: Array) -> Array:
         background = self.background(view_through(model.levels.to_planes(pixels), shake), model)
@@ -70,9 +67,6 @@ class Separator(ABC):
     @abstractmethod
     def background(self, view: View, model: BackgroundModel) -> Floats: ...
 
-    @abstractmethod
-    def foreground(self, view: View, background: Floats, model: BackgroundModel) -> Separation: ...
-
 
 @dataclass(frozen=True)
 class ByEvidence(Separator):
@@ -80,42 +74,56 @@ class ByEvidence(Separator):
     reads = (EvidenceOptions,)
 
     def background(self, view: View, model: BackgroundModel) -> Floats:
-        return explain(view, model, self.options).background
+        return find_light(view, model, self.options).on(model.basis)
 
-    def sifted(self, separation: Separation, model: BackgroundModel) -> Separation:
-        if not self.options.clutter:
-            return separation
-        regions = Regions(separation.view.planes, separation.background, model.noise, separation.mask)
-        return separation._replace(mask=regions.possible_objects(), regions=regions)
+    def separate(self, view: View, model: BackgroundModel) -> Separation:
+        return self._sifted(self._changes(view, model, find_light(view, model, self.options), WHOLE), model, WHOLE)
 
-    def foreground(self, view: View, background: Floats, model: BackgroundModel) -> Separation:
-        options, noise = self.options, model.noise
+    def mask(self, view: View, model: BackgroundModel) -> Mask:
+        if not self.options.tidy:  # Then a single pixel counts.
+            return super().mask(view, model)
+        light, sensitivity = find_light(view, model, self.options), self.options.sensitivity
+        parts = stirred_parts(view.planes, model, light, _SURE / sensitivity, _FAINT / sensitivity)
+        changes, mask = [self._changes(view, model, light, part) for part in parts], np.zeros(model.shape, bool)
+        is_crowded = sum(np.count_nonzero(each.mask) for each in changes) >= CROWDED * mask.size
+        for part, each in zip(parts, changes, strict=True):
+            mask[part] = each.mask if is_crowded else self._sifted(each, model, part).mask
+        return mask
+
+    def _changes(self, whole: View, model: BackgroundModel, light: Lighting, part: Part) -> Separation:
+        options, background = self.options, light.on(model.basis, part)
+        planes, noise = (np.ascontiguousarray(each[:, *part]) for each in (whole.planes, model.noise))
         evidence = core.weigh_evidence(
-            view.planes, background, noise, options.shadows and model.shadow != 0, options.outline
+            planes, background, noise, options.shadows and model.shadow != 0, options.outline
         )
-        if view.seen is not None:
-            evidence *= view.seen
+        if whole.seen is not None:
+            evidence *= whole.seen[part]
         evidence *= np.float32(options.sensitivity)
-        mask = _decide(view.planes, evidence, noise, options)
+        mask = _decide(planes, evidence, noise, options)
         if options.shadows and model.shadow and model.shadow > HARD:
             changed = mask.copy()
-            remove_shadows(view.planes, background, noise, mask, model.shadow)
+            remove_shadows(planes, background, noise, mask, model.shadow)
             evidence[changed & ~mask] = 0
-        return Separation(view, background, mask, evidence=evidence)
+        mask = tidy(mask, math.prod(model.shape)) if options.tidy else mask
+        return Separation(whole._replace(planes=planes), background, mask, evidence=evidence)
+
+    def _sifted(self, changes: Separation, model: BackgroundModel, part: Part) -> Separation:
+        if not self.options.clutter:
+            return changes
+        images = changes.view.planes, changes.background, model.noise[:, *part], changes.mask
+        regions = Regions(*images, frame_pixels=math.prod(model.shape))
+        return changes._replace(mask=regions.possible_objects(), regions=regions)
 
 
-def explain(view: View, model: BackgroundModel, options: LightOptions) -> Explanation:
+def find_light(view: View, model: BackgroundModel, options: LightOptions) -> Lighting:
     lighting = model.fit_lighting(view.planes, view.seen) if options.rank else model.usual_lighting()
-    background = model.lit(lighting)
-    if options.relight:
-        background = relight(view, background, model)
-    return Explanation(background, lighting)
+    return relight(view, model, lighting) if options.relight else lighting
 
 
 def _decide(planes: Floats, evidence: Floats, noise: Floats, options: TreeOptions) -> Mask:
     """What is sure by itself, and the support of the tree's proximal operator (Eq. 8) on what is faint and wide."""
     mask: Mask = evidence > _SURE
-    if options.depth == 0 or not (faint := cv2.blur(np.minimum(evidence, _SURE), (15, 15)) > _FAINT).any():
+    if options.depth == 0 or not (faint := core.box_mean(np.minimum(evidence, _SURE), 15) > _FAINT).any():
         return mask
     faint &= noise[0] < _QUIET  # Leaves and waves change over whole groups too.
     faint &= cv2.dilate((evidence > _BOLD).view(np.uint8), np.ones((11, 11))) == 0
@@ -128,12 +136,12 @@ def _decide(planes: Floats, evidence: Floats, noise: Floats, options: TreeOption
     return mask
 
 
-def tidy(mask: Mask) -> Mask:
-    """Closes cracks, fills small holes and smooths the outline."""
+def tidy(mask: Mask, frame_pixels: int = 0) -> Mask:
+    """Closes cracks, fills small holes and smooths the outline. `frame_pixels` is for a part of a frame."""
     image = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_CLOSE, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)))
     contours, hierarchy = cv2.findContours(image, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     for index in np.flatnonzero(hierarchy[0, :, 3] >= 0).tolist() if contours else ():
-        if cv2.contourArea(contours[index]) < _LARGEST_HOLE * mask.size:
+        if cv2.contourArea(contours[index]) < _LARGEST_HOLE * (frame_pixels or mask.size):
             cv2.fillPoly(image, [contours[index]], (1,))
     # A little under the majority, so that a person who is three pixels wide stays.
     return np.asarray(cv2.boxFilter(image, -1, (5, 5), normalize=False, borderType=cv2.BORDER_REPLICATE) > 10)

@@ -11,7 +11,7 @@ import numpy as np
 from sparsight.base.arrays import Floats, Mask
 from sparsight.segmentation.ghosts import find_ghosts
 from sparsight.segmentation.model import NOISE_FLOOR
-from sparsight.segmentation.relight import with_local_gain
+from sparsight.segmentation.relight import in_light_of
 
 _PATCH = 4
 _RECURRING_SHARE = 0.12  # The background of a patch must show in about this share of the samples.
@@ -30,7 +30,7 @@ def even_out_light(samples: Floats) -> None:
     usual = np.median(samples[:: 1 + len(samples) // 16].astype(np.float32), axis=0)
     floor = np.broadcast_to(NOISE_FLOOR[: len(usual)], usual.shape).copy()
     for sample in samples:
-        sample -= with_local_gain(sample.astype(np.float32), usual, floor) - usual
+        sample -= in_light_of(sample.astype(np.float32), usual, floor) - usual
 
 
 def recurring(samples: Floats) -> Mask:

@@ -1,6 +1,7 @@
 """Follows the objects of masks from frame to frame: in pieces, and where they touch or hide each other."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -20,37 +21,42 @@ _SMALLEST = 12  # Pixels.
 PLAIN_RUN = 3  # Sightings after a meeting, by which a look is the body's own again.
 
 
+class Parts(NamedTuple):
+    total: int  # With the background.
+    labels: Array
+
+
 class Follower:
     def __init__(self, max_speed: float, shape: tuple[int, ...]) -> None:
         self.bodies: list[Body] = []
         self._max_speed, self._shape, self._perspective = max_speed, shape, Perspective(shape)
 
-    def without_specks(self, mask: Mask) -> tuple[Mask, list[Patch]]:
-        """Water or noise may break a mask into thousands of parts. Only the larger are followed."""
+    def parts_of(self, mask: Mask) -> tuple[Parts, list[Patch]]:
+        """Water or noise may break a mask into thousands of parts. Only the larger are followed, not these specks."""
         most = _MOST_UNKNOWN + _PIECES * sum(bool(body.track) for body in self.bodies)
         image = np.ascontiguousarray(mask).view(np.uint8)
-        if cv2.connectedComponents(image)[0] <= most:
-            return mask, []
+        if (whole := Parts(*cv2.connectedComponents(image))).total <= most:
+            return whole, []
         _, parts, boxes, centroids = cv2.connectedComponentsWithStats(image)
         order = np.argsort(-boxes[1:, cv2.CC_STAT_AREA], kind="stable") + 1
         sizes = boxes[order, cv2.CC_STAT_AREA]
         small = order[most:][sizes[most:] < max(sizes[most // 2] / 2, _SMALLEST)]  # A crowd is all of a size.
         corners, areas = boxes[small, :2], boxes[small, cv2.CC_STAT_AREA :]
         table = np.hstack([areas, corners, corners + boxes[small, 2:4], np.rint(centroids[small] * areas).astype(int)])
-        return mask & ~np.isin(parts, small), [Patch(*row) for row in table.tolist()]
+        return Parts(*cv2.connectedComponents(image & ~np.isin(parts, small))), [Patch(*row) for row in table.tolist()]
 
-    def advance(self, pixels: Array, mask: Mask, camera: Floats | None, frames: int, step: int) -> dict[Body, Patch]:
-        """`pixels` are bytes. Every pixel of the mask goes to one of the bodies that come back."""
+    def advance(self, pixels: Array, found: Parts, camera: Floats | None, frames: int, step: int) -> dict[Body, Patch]:
+        """`pixels` are bytes. Every pixel of the parts goes to one of the bodies that come back."""
         for body in self.bodies:
             body.predict(camera, frames)
             if body.track:
                 body.grow(self._perspective.growth(body.centre - frames * body.velocity, body.centre))
         self.bodies = [body for body in self.bodies if self._is_looked_for(body, step)]
-        if not mask.any():
+        count, parts = found
+        if count == 1:
             return {}
         # The lowest in the frame are the nearest, and choose first.
         self.bodies.sort(key=lambda body: (body.unseen, -body.centre.imag - body.size.imag / 2))
-        count, parts = cv2.connectedComponents(np.ascontiguousarray(mask).view(np.uint8))
         fitted, table = core.share_out(pixels, parts, count, *_figures(self.bodies))
         places = {body: complex(*place) for body, place in zip(self.bodies, fitted, strict=True)}
         holdings = Holdings(table, self.bodies, step, self._shape)

@@ -32,8 +32,8 @@ class BodyTracker:
         for body in self._known:
             if body not in last_seen:
                 body.predict(camera, frames)
-        mask, specks = self._follower.without_specks(mask)
-        found = self._follower.advance(pixels, mask, camera, frames, step)
+        parts, specks = self._follower.parts_of(mask)
+        found = self._follower.advance(pixels, parts, camera, frames, step)
         self._history.add(Step(camera, tick, {body: _row(body, patch) for body, patch in found.items()}, specks))
         self._known = [body for body in self._known if body.unseen < _LONGEST_ABSENCE or body in last_seen]
         for body in found:
