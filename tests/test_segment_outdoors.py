@@ -187,7 +187,7 @@ def test_a_camera_that_roams_past_two_depths(with_object):
     truth = np.array([np.hypot(X - 60 - t, Y - 45 - 10 * np.sin(t / 6)) < 16 * with_object for t in range(50)])
     frames = [np.where((Y < 90)[..., None], far[:, 5 * t :][:, :160], near[:, 9 * t :][:, :160]) for t in range(50)]
     looks = (np.roll(body[:, :160], (round(10 * np.sin(t / 6)), t), (0, 1)) + np.array([70, 0, -40]) for t in range(50))
-    masks = sparsight.segment(recorded(map(np.where, truth[..., None], looks, frames))).masks
+    masks = sparsight.segment(recorded(map(np.where, truth[..., None], looks, frames, strict=True))).masks
     assert f_measure(masks, truth) > 0.75 if with_object else masks.mean() < 0.005
 
 

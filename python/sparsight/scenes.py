@@ -5,7 +5,6 @@ Things are placed on the ground, whose coordinates are those of a camera at rest
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -15,7 +14,6 @@ from sparsight.base.lazy import lazy
 from sparsight.motion.geometry import transform_points, translation, warp
 
 Point = tuple[float, float]
-Moving = TypeVar("Moving", bound="Mover")
 
 
 @dataclass(frozen=True)
@@ -83,7 +81,7 @@ class Scene:
         offset = np.multiply(camera.pan, frame) + self._random(1, frame).normal(0, camera.shake, 2)
         turn = np.eye(3)
         turn[:2] = cv2.getRotationMatrix2D(tuple(centre), camera.turn * frame, (1 + camera.zoom) ** -frame)
-        return translation(*offset) @ turn
+        return np.asarray(translation(*offset) @ turn)
 
     def render(self, frame: int) -> Array:
         image = self.background(frame)
@@ -143,7 +141,7 @@ class Scene:
     def _random(self, purpose: int, frame: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, purpose, frame])
 
-    def _in_frame(self, movers: Sequence[Moving], frame: int) -> Iterator[tuple[Moving, Floats]]:
+    def _in_frame[Moving: Mover](self, movers: Sequence[Moving], frame: int) -> Iterator[tuple[Moving, Floats]]:
         to_frame = np.linalg.inv(self.to_ground(frame))
         for mover in movers:
             if position := mover.position(frame):

@@ -28,8 +28,8 @@ void require_alike(PlanesView<const float> frame, PlanesView<const float> backgr
 void squared_distance(PlanesView<const float> frame, PlanesView<const float> background, PlanesView<const float> noise,
                       ImageView<float> result) {
   require_alike(frame, background, noise);
+  Eigen::ArrayXf sum(frame.width);  // In place, rounding would depend on the address.
   for (Index y = 0; y < frame.height; ++y) {
-    Row sum(result.row(y), frame.width);
     sum.setZero();
     for (Index plane = 0; plane < frame.count; ++plane) {
       const auto of = [&](PlanesView<const float> planes) {
@@ -37,6 +37,7 @@ void squared_distance(PlanesView<const float> frame, PlanesView<const float> bac
       };
       sum += ((of(frame) - of(background)) / of(noise)).square();
     }
+    std::copy_n(sum.data(), frame.width, result.row(y));
   }
 }
 

@@ -62,7 +62,7 @@ void light_background(PlanesView<const float> basis, const Light& light, Index t
           "the part must lie in the basis");
   std::optional<Field> field;
   if (light.field) field.emplace(*light.field, basis, left, width);
-  Eigen::ArrayXf gain = Eigen::ArrayXf::Ones(width);
+  Eigen::ArrayXf gain = Eigen::ArrayXf::Ones(width), out(width);  // In place, rounding would depend on the address.
   for (Index y = 0; y < result.height; ++y) {
     if (field) field->get_row(top + y, gain);
     for (Index plane = 0; plane < result.count; ++plane) {
@@ -71,10 +71,10 @@ void light_background(PlanesView<const float> basis, const Light& light, Index t
         return (k < vectors ? light.weights[k] : 0) * Row(image + (top + y) * basis.width + left, width);
       };
       const float flare = plane ? 0 : kFlare, offset = plane ? 0 : light.offset;
-      Eigen::Map<Eigen::ArrayXf> out(result.plane(plane) + y * width, width);
       // Memory gives three streams at once twice as fast as one after another.
       out = (term(0) + term(1) + term(2) + offset) * gain + flare * (gain - 1);
       for (Index k = 3; k < vectors; ++k) out += term(k) * gain;
+      std::copy_n(out.data(), width, result.plane(plane) + y * width);
     }
   }
 }

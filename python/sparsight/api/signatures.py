@@ -1,7 +1,7 @@
 """Which classes of options stand behind each function's keywords."""
 
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from sparsight.base.keywords import describe, keywords_of, shows
 from sparsight.counting.query import Query
@@ -10,9 +10,6 @@ from sparsight.io.frames import Reading
 from sparsight.runs.outputs import DetectOutputs, FolderOptions, SegmentOutputs
 from sparsight.runs.plan import PlanOptions
 from sparsight.segmentation.options import SegmentOptions
-
-Parameters = ParamSpec("Parameters")
-Result = TypeVar("Result")
 
 DETECT, SEGMENT = (PlanOptions, DetectOptions, Reading), (PlanOptions, SegmentOptions, Reading)
 DETECT_FOLDER, SEGMENT_FOLDER = (
@@ -24,7 +21,9 @@ for _kind in (DetectOptions, SegmentOptions, Query):
     describe(_kind, keywords_of(_kind))
 
 
-def takes(listed: Any, *kinds: Any) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
+def takes[**Parameters, Result](
+    listed: Any, *kinds: Any
+) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
     """Shows the options that the TypedDict lists. The others reach the plan, which says why they cannot act."""
     every = keywords_of(*kinds)
     return shows([each for each in every if each.name in listed.__annotations__], [each.name for each in every])

@@ -1,9 +1,6 @@
 """The error for a user's mistake, and the checks that raise it."""
 
 from collections.abc import Collection, Iterable, Iterator
-from typing import Generic, TypeVar
-
-Item = TypeVar("Item")
 
 
 class InputError(ValueError):
@@ -26,7 +23,7 @@ class DamageError(InputError):
         return f"{self.args[0]}; pass --salvage to use what can be read"
 
 
-class Guarded(Generic[Item]):
+class Guarded[Item]:
     """Items that end quietly where they would raise, so that what came before can be finished first."""
 
     def __init__(self, items: Iterable[Item]) -> None:

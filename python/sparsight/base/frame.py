@@ -27,6 +27,6 @@ class Frame:
     pixels: Array = field(repr=False)
     missing: Mask | None = field(default=None, repr=False)
 
-    def blank(self) -> "Frame":
+    def blank(self) -> Frame:
         """The same, with pixels that take no room."""
         return Frame(self.index, self.source, self.time_s, np.broadcast_to(np.uint8(0), self.pixels.shape))

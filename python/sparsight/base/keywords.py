@@ -5,10 +5,7 @@ import textwrap
 from collections.abc import Callable, Iterable
 from dataclasses import fields
 from functools import wraps
-from typing import Any, NamedTuple, ParamSpec, TypeVar
-
-Parameters = ParamSpec("Parameters")
-Result = TypeVar("Result")
+from typing import Any, NamedTuple
 
 
 class Keyword(NamedTuple):
@@ -37,7 +34,7 @@ def describe(owner: Any, keywords: Iterable[Keyword]) -> None:
     owner.__doc__ = "\n".join([inspect.cleandoc(owner.__doc__ or ""), "", "Keyword Args:", *lines])
 
 
-def shows(
+def shows[**Parameters, Result](
     keywords: list[Keyword], also: Iterable[str] = ()
 ) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
     """The function then shows these keywords, and refuses any that is neither among them nor named in `also`."""

@@ -1,13 +1,11 @@
 """A value that is worked out on first use."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
-
-Value = TypeVar("Value")
+from typing import Any
 
 
-class lazy(Generic[Value]):
-    """Python 3.11's cached_property has one lock for all instances, which stalls threads and hangs a forked child."""
+class lazy[Value]:
+    """As cached_property, but threads that race all get the same object. Callers compare these by identity."""
 
     def __init__(self, make: Callable[[Any], Value]) -> None:
         self._make, self.__doc__ = make, make.__doc__

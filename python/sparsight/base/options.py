@@ -3,12 +3,9 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from sparsight.base.errors import InputError, require, require_choice
-
-Value = TypeVar("Value")
-Settings = TypeVar("Settings")
 
 _TRUTH_VALUES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -22,7 +19,7 @@ class About(NamedTuple):
     flag: str | None = ""  # The command line's name and value, if they are not plain. None leaves it to --set.
 
 
-def option(default: Value, meaning: str, **about: Any) -> Value:
+def option[Value](default: Value, meaning: str, **about: Any) -> Value:
     return field(default=default, metadata={"about": About(meaning, **about)})
 
 
@@ -64,7 +61,7 @@ def given_for(kind: Any, keywords: Mapping[str, Any]) -> dict[str, Any]:
     return {name: keywords[name] for name in names_of(kind) if keywords.get(name) is not None}
 
 
-def pick(kind: type[Settings], keywords: Mapping[str, Any], base: Settings | None = None) -> Settings:
+def pick[Settings](kind: type[Settings], keywords: Mapping[str, Any], base: Settings | None = None) -> Settings:
     """The fields of `kind` from the keywords, and else from `base`."""
     require(base is None or isinstance(base, kind), f"expected a {kind.__name__}, not {base!r}")
     return kind(**given_for(kind, vars(base) if base else {}) | given_for(kind, keywords))
@@ -113,5 +110,5 @@ def _parsed(text: str, default: object, name: str) -> object:
         if default is None:
             return float(text)
         return type(default)(text) if isinstance(default, int | float) else text
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise InputError(f"{name} cannot be {text!r}; its default is {default}") from None

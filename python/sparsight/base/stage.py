@@ -8,15 +8,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from sparsight.base.arrays import Array
 from sparsight.base.store import Stack, Store
 from sparsight.base.threads import InOrder, Workers
-
-In = TypeVar("In")
-Work = TypeVar("Work")
-Out = TypeVar("Out")
 
 
 @dataclass(frozen=True)
@@ -37,7 +33,7 @@ class Workshop:
             self.warnings.append(message)
 
 
-class Stage(ABC, Generic[In, Out]):
+class Stage[In, Out](ABC):
     name: str  # Its time goes under this in run.json.
     latency = 0  # The most frames that it holds back.
     reads: tuple[type, ...] = ()  # Classes of options. An option that no stage of a run reads is refused.
@@ -51,7 +47,7 @@ class Stage(ABC, Generic[In, Out]):
         return ()
 
 
-class ParallelStage(Stage[In, Out], Generic[In, Work, Out]):
+class ParallelStage[In, Work, Out](Stage[In, Out]):
     """Works on several items at once, and so holds back two for each thread if there are several."""
 
     def __init__(self, workers: Workers) -> None:
@@ -72,12 +68,12 @@ class ParallelStage(Stage[In, Out], Generic[In, Work, Out]):
         return chain.from_iterable(map(self.deliver, self._queue.drain()))
 
 
-class Group(NamedTuple, Generic[In]):
+class Group[In](NamedTuple):
     members: list[In]
     wanted: range  # The members that get their result from this group. The others only lend context.
 
 
-class Batches(Stage[In, Group[In]]):
+class Batches[In](Stage[In, Group[In]]):
     """A short last batch reaches back into the one before, so that it is as long as the others."""
 
     name = "gather"
@@ -114,7 +110,7 @@ class Stopwatch:
             self._charge()
             self._stages.pop()
 
-    def timed(self, name: str, items: Iterable[Out]) -> Iterator[Out]:
+    def timed[Out](self, name: str, items: Iterable[Out]) -> Iterator[Out]:
         iterator = iter(items)
 
         def step() -> Any:

@@ -13,14 +13,12 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from sparsight.base.arrays import Array
-
-Item = TypeVar("Item")
 
 _KEPT_SHARE = 0.35  # Of the room. Stacks get the rest, as they are passed over many times.
 _FILE_BYTES = 2**27  # Of kept items. A file goes when the last of its items does.
@@ -90,7 +88,7 @@ Stack = Array | FileStack
 """What is read from a stack may be a copy, so write back what you change. For an array that costs nothing."""
 
 
-class _Loans(Generic[Item]):
+class _Loans[Item]:
     """Things that come back when their borrowers are dropped, by any thread.
 
     No Python code runs at that moment, as it would with weakref.finalize: a Ctrl-C that fell there would be swallowed.
@@ -129,7 +127,7 @@ class Store:
         self._buffers.lend(buffer, owner)
         return owner.reshape(shape)
 
-    def keep(self, item: Item, size: int) -> Callable[[], Item]:
+    def keep[Item](self, item: Item, size: int) -> Callable[[], Item]:
         """A call that gives the item back. `size` is its bytes."""
         self._kept -= sum(self._sizes.returned())
         if self._kept + size <= _KEPT_SHARE * self.room:

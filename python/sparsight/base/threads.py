@@ -7,12 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from numbers import Integral
 from threading import Condition
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 from sparsight.base.errors import Guarded, require
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _MOST_THREADS = 1024
 
@@ -46,7 +43,7 @@ class Workers:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map[Item, Result](self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Yields results in order. Of a stream it reads only a few items ahead; a list is started whole.
 
         If the items end in an error, the results before it come first.
@@ -58,7 +55,7 @@ class Workers:
         yield from queue.drain()
         source.raise_failure()
 
-    def run(self, function: Callable[[Item], object], items: Sequence[Item]) -> None:
+    def run[Item](self, function: Callable[[Item], object], items: Sequence[Item]) -> None:
         """In any order. The threads draw from one iterator, which costs far less than a task for each item."""
         left = iter(items)
         try:
@@ -66,7 +63,7 @@ class Workers:
         finally:
             deque(left, maxlen=0)  # After a failure or Ctrl-C, the other threads find nothing more to do.
 
-    def submit(self, call: Callable[[], Result]) -> Future[Result]:
+    def submit[Result](self, call: Callable[[], Result]) -> Future[Result]:
         future: Future[Result] = Future()
         with self._changed:
             self._queue.append((future, call))
@@ -75,7 +72,7 @@ class Workers:
         self._pool.submit(self._work)
         return future
 
-    def wait(self, future: Future[Result]) -> Result:
+    def wait[Result](self, future: Future[Result]) -> Result:
         while not future.done():
             with self._changed:
                 self._changed.wait_for(lambda: self._queue or future.done())
@@ -98,7 +95,7 @@ class Workers:
                 self._changed.notify_all()
 
 
-class InOrder(Generic[Result]):
+class InOrder[Result]:
     """Calls that run side by side, and whose results come in the order of the calls."""
 
     def __init__(self, workers: Workers, ahead: int = 0) -> None:

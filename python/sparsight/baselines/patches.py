@@ -97,7 +97,7 @@ def _corner_prior(image: Floats) -> Floats:
     larger, smaller = (trace + root) / 2, np.maximum(trace - root, 0) / 2
     strength = larger * larger * smaller / np.where(trace > 0, trace, 1)
     scaled = (strength - strength.min()) / (np.ptp(strength) or 1)
-    return np.where(trace > 0, scaled, 1).astype(np.float32)
+    return np.asarray(np.where(trace > 0, scaled, 1), np.float32)
 
 
 def _protected_rank(x: Floats) -> int:

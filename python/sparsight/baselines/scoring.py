@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from sparsight.base.arrays import Floats
 from sparsight.base.frame import Frame
@@ -12,7 +12,6 @@ from sparsight.base.options import require_positive
 from sparsight.base.stage import Batches, Group, ParallelStage, Stage, Workshop
 from sparsight.detection.relative import TargetImage
 
-Item = TypeVar("Item")
 Scaled = tuple[Frame, Floats]
 
 _FRAMES_FOR_LEVELS = 8
@@ -49,7 +48,7 @@ class SingleFrameMethod(ScoreMethod):
         return map(self.score, images)
 
 
-class Neighbours(Stage[Item, Group[Item]]):
+class Neighbours[Item](Stage[Item, Group[Item]]):
     """Each item with those round it. There are fewer at the ends."""
 
     name = "gather"

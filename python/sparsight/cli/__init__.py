@@ -10,7 +10,7 @@ import threading
 from sparsight.base.errors import InputError, describe_error
 
 
-def _interrupt_again(ignored: "sys.UnraisableHookArgs") -> None:
+def _interrupt_again(ignored: sys.UnraisableHookArgs) -> None:
     """Python drops a Ctrl-C that falls in a finalizer, as one often does after large arrays are freed."""
     if issubclass(ignored.exc_type, KeyboardInterrupt):
         threading.Timer(0.01, _thread.interrupt_main).start()

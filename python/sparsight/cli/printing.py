@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def progress_bar(unit: str = "frames") -> Iterator["Progress"]:
+def progress_bar(unit: str = "frames") -> Iterator[Progress]:
     """On stderr, and only if that is a terminal."""
     if not sys.stderr.isatty():
         yield lambda done, total: None
@@ -35,7 +35,7 @@ def print_warnings(warnings: Iterable[str]) -> None:
         print(f"sparsight: warning: {warning}", file=sys.stderr)
 
 
-def print_json(scores: "PointScores | MaskScores | TrackScores") -> None:
+def print_json(scores: PointScores | MaskScores | TrackScores) -> None:
     """JSON has no infinity, so that becomes the string "Infinity"."""
     print(json.dumps({name: "Infinity" if value == math.inf else value for name, value in asdict(scores).items()}))
 
@@ -60,7 +60,7 @@ def _share(value: float | None) -> str:
     return "undefined" if value is None else f"{value:.4f}"
 
 
-def print_scores(scores: "PointScores | MaskScores | TrackScores") -> None:
+def print_scores(scores: PointScores | MaskScores | TrackScores) -> None:
     from sparsight.evaluation.identities import TrackScores
     from sparsight.evaluation.masks import MaskScores
 

@@ -69,10 +69,10 @@ class Answers:
     gates: list[Gate]
     dwell: list[Dwell]
     rows: Array
-    uncorrected: "Answers | None"
+    uncorrected: Answers | None
 
     @property
-    def automatic(self) -> "Answers":
+    def automatic(self) -> Answers:
         """The answers without any corrections."""
         return self.uncorrected or self
 

@@ -77,7 +77,7 @@ def parse_edit(given: Any) -> Edit:
             and all(map(isfinite, (edit.x, edit.y, *points)))
             and ("direction" not in _FIELDS[edit.action] or any(edit.direction in pair for pair in DIRECTIONS))
         )
-    except (KeyError, TypeError, OverflowError):
+    except KeyError, TypeError, OverflowError:
         is_valid = False
     require(is_valid, f"{str(given)[:200]} is not a correction")
     return edit
@@ -129,7 +129,7 @@ def read_corrections(result: Path, record: Mapping[str, Any], rows: Array) -> li
         return [parse_edit(each) for each in whole["edits"]]
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise InputError(f"{path} is damaged; mend it, or move it away") from None
 
 

@@ -77,7 +77,7 @@ class Observations:
 def next_to_ground(to_ground: Floats, from_previous: Floats, shape: tuple[int, ...]) -> Floats:
     if from_previous[0, 2] == 0 and from_previous[1, 2] == 0 and from_previous[0, 1] == 0:
         return to_ground
-    return to_ground @ np.linalg.inv(rigid_part(from_previous, shape))
+    return np.asarray(to_ground @ np.linalg.inv(rigid_part(from_previous, shape)))
 
 
 def rows_from(records: Iterable[Any]) -> Array:

@@ -234,7 +234,7 @@ def _points(given: Shape) -> Floats:
     try:
         numbers = re.split(r"[\s,;]+", given.strip("()[] ")) if isinstance(given, str) else given
         points = np.array(numbers, float).reshape(-1, 2)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise InputError(f"{given!r} is not a list of coordinates X1,Y1,X2,Y2,...") from None
     require((np.abs(points) < 1e6).all(), f"{given!r} holds a coordinate that is far outside any frame")
     return points

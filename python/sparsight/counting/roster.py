@@ -29,7 +29,7 @@ def obstacle_to(edit: Edit, members: Members, seen: Observations) -> str | None:
 
 
 class Roster:
-    def __init__(self, seen: Observations, query: Query, members: Members, before: "Roster | None" = None) -> None:
+    def __init__(self, seen: Observations, query: Query, members: Members, before: Roster | None = None) -> None:
         """What is unchanged since `before` is not described again."""
         self.seen, self.query, self.members, self._limits = seen, query, members, query.limits()
         self.in_region: Mask = before.in_region if before else self._region()
@@ -44,10 +44,10 @@ class Roster:
         self.filtered = [each for each in described if each.track not in self.tracks]
 
     @classmethod
-    def of(cls, seen: Observations, query: Query) -> "Roster":
+    def of(cls, seen: Observations, query: Query) -> Roster:
         return cls(seen, query, {int(seen.rows["track"][own[0]]): own for own in by_track(seen.rows)})
 
-    def after(self, edits: Sequence[Edit]) -> "Roster":
+    def after(self, edits: Sequence[Edit]) -> Roster:
         members, frames = dict(self.members), self.seen.rows["frame"]
         for edit in edits:
             if obstacle_to(edit, members, self.seen):  # A live run has let its track go, to make room.
@@ -91,8 +91,9 @@ class Roster:
     def kept(self) -> Mask:
         """Of the limits, a row in no track can meet only that of the area."""
         rows, (low, high) = self.seen.rows, self._limits.get("area", (0, np.inf))
-        fits = (rows["area"] >= low) & (rows["area"] <= high) & (self._limits.keys() <= {"area"})
-        return np.asarray(self.in_region & np.where(rows["track"] == NO_TRACK, fits, self.numbers != NO_TRACK))
+        fits: Mask = (rows["area"] >= low) & (rows["area"] <= high) & (self._limits.keys() <= {"area"})
+        passes = np.where(rows["track"] == NO_TRACK, fits, self.numbers != NO_TRACK)
+        return np.asarray(self.in_region & passes)
 
     def rows(self, span: slice = slice(None)) -> Array:
         """Those that are kept, under the tracks' present numbers."""

@@ -42,11 +42,11 @@ class Remainder(NamedTuple):
     seen: Stack  # The same, as 0 or 1 in bytes.
     base: Floats  # The median that was taken off.
     held_out: Floats  # The lone objects that it lacks, and that the values therefore hold.
-    aligner: "_Aligner"
+    aligner: _Aligner
     sigma: float  # The usual noise.
     has_stripes: bool  # They are taken out.
 
-    def of_another(self, placement: Placement) -> "Remainder":
+    def of_another(self, placement: Placement) -> Remainder:
         """A later frame, less the same background."""
         values, seen = self.aligner.less(self.base, placement)
         if self.has_stripes:

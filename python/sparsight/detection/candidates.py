@@ -33,7 +33,7 @@ class Spotted(NamedTuple):
     is_repeat: bool = False  # Of the frame before, in a live run. It holds no new evidence.
 
     @classmethod
-    def blank(cls, shot: Shot) -> "Spotted":
+    def blank(cls, shot: Shot) -> Spotted:
         return cls(shot, np.zeros(0, core.CANDIDATE), False)
 
 
@@ -80,7 +80,7 @@ class FindObjects(Stage[Remainder, Spotted]):
             for stack, base, own, ring in zip(stacks, filter_background(remainder.base), held, rings, strict=False)
         ]
 
-    def _search(self, item: Remainder, scales: list[Scale], over_time: "_Sums | None", t: int) -> tuple[Array, Images]:
+    def _search(self, item: Remainder, scales: list[Scale], over_time: _Sums | None, t: int) -> tuple[Array, Images]:
         (shot, to_frame), polarity, values = item.canvas.members[t], self._options.polarity, item.values[t]
         responses = _responses(values, item.seen[t], [each.ring for each in scales])
         own = [
@@ -165,11 +165,8 @@ def _score_map(
     places = (np.rint(found[axis]).astype(int).clip(0, size - 1) for axis, size in zip("yx", peaks.shape, strict=True))
     # The lone objects that were held out are there in every frame, and nearly all of them are part of the scene.
     own, held = values[centres := tuple(places)], held_out[centres]
-    np.maximum.at(
-        peaks,
-        centres,
-        found["score"] * np.minimum(np.abs(own - held) / np.maximum(np.abs(own), 1e-9), 1) ** (held != 0),
-    )
-    return np.asarray(
-        np.maximum(peaks, np.minimum(plain, np.maximum(cv2.dilate(peaks, np.ones((5, 5))), _NOISE_SCORE)))
-    )
+    sizes: Array = np.maximum(np.abs(own), 1e-9)
+    new_share: Array = (np.abs(own - held) / sizes).clip(max=1)
+    np.maximum.at(peaks, centres, found["score"] * new_share ** (held != 0))
+    ceiling: Array = cv2.dilate(peaks, np.ones((5, 5))).clip(min=_NOISE_SCORE)
+    return np.asarray(np.maximum(peaks, plain.clip(max=ceiling)))

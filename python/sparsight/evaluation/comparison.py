@@ -69,7 +69,7 @@ class Comparison:
         methods, sequences = {trial.method for trial in self.trials}, {trial.sequence for trial in self.trials}
         return f"<Comparison: {len(methods)} methods on {len(sequences)} sequences>"
 
-    def to_dataframe(self) -> "DataFrame":
+    def to_dataframe(self) -> "DataFrame":  # noqa: UP037 - inspect.signature would evaluate it.
         """The measures for pandas, with a row for each trial."""
         rows = [{"sequence": each.sequence.name, "method": each.method, **each.measures} for each in self.trials]
         frame: DataFrame = import_pandas().DataFrame(rows)

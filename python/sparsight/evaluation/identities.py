@@ -91,9 +91,11 @@ def score_tracks(found: ArrayLike, truth: ArrayLike) -> TrackScores:
 def box_overlaps(first: Floats, second: Floats) -> Floats:
     """Intersection over union, of rows of left, top, width and height."""
     a, b = first[:, None], second[None]
-    sides = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
-    common = sides.clip(0).prod(axis=2)
-    return np.asarray(common / np.maximum(a[..., 2:].prod(axis=2) + b[..., 2:].prod(axis=2) - common, 1e-12))
+    a_ends, b_ends = a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]
+    starts, ends = np.maximum(a[..., :2], b[..., :2]), np.minimum(a_ends, b_ends)
+    common: Floats = (ends - starts).clip(0).prod(axis=2)
+    union: Floats = a[..., 2:].prod(axis=2) + b[..., 2:].prod(axis=2) - common
+    return np.asarray(common / union.clip(1e-12))
 
 
 def matching(overlaps: Floats) -> Floats:

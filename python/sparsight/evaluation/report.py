@@ -114,7 +114,7 @@ def _job_section(comparison: Comparison, job: str, folder: ResultFolder) -> dict
     }
 
 
-def _roc_figure(curves: Mapping[str, Roc | None]) -> "Figure":
+def _roc_figure(curves: Mapping[str, Roc | None]) -> Figure:
     from matplotlib.figure import Figure
 
     figure = Figure((7, 3.4), layout="constrained")

@@ -27,7 +27,7 @@ class Broker:
         try:
             parts = urlsplit(url)
             port = parts.port or _PORTS[parts.scheme]
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise InputError(mistake) from None
         self._topic, self._client = unquote(parts.path[1:]) or "sparsight", Client(CallbackAPIVersion.VERSION2)
         is_plain = not set("+#") & set(self._topic) and not parts.query and not parts.fragment

@@ -97,5 +97,5 @@ class ClipFootage(FrameSource):
         try:
             for each in VideoFile(self._clips[first]).pending_among(lambda at, _: first + at >= start, False):
                 yield each._replace(position=first + each.position)
-        except (DamageError, ValueError):  # A kill cuts the last one short.
+        except DamageError, ValueError:  # A kill cuts the last one short.
             return

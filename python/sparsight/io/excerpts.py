@@ -60,7 +60,7 @@ class Moment(NamedTuple):
     is_frame: bool
 
     @staticmethod
-    def parse(given: float | str, name: str) -> "Moment":
+    def parse(given: float | str, name: str) -> Moment:
         """Seconds, [h:]m:s, or a frame's position with an f after it."""
         text = str(given).strip().lower().replace(",", ".")
         if re.fullmatch(r"[0-9]+f", text):

@@ -28,7 +28,7 @@ class FitsStack(FrameSource):
             self._scale, self._zero = (
                 float(cards.get(*each).replace("D", "E")) for each in (("BSCALE", "1"), ("BZERO", "0"))
             )
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise DamageError(f"{path} cannot be read as a FITS image") from None
         require(
             len(sides) in (2, 3), f"{path} does not begin with an image; if it is compressed, unpack it with funpack"

@@ -49,4 +49,4 @@ def read_frame_table(result: Path) -> list[FrameRow]:
     require_frame_size(sizes[1][0], sizes[0][0], f"the first frame in {path}")
     require((np.linalg.det(steps) != 0).all(), f"{path} has a transform that cannot be undone; run the job again")
     times = [None if isnan(time) else time for time in columns["time_s"].tolist()]
-    return list(map(FrameRow, frames.astype(int).tolist(), columns["source"], times, *sizes, steps))
+    return list(map(FrameRow, frames.astype(int).tolist(), columns["source"], times, *sizes, steps, strict=False))

@@ -109,7 +109,7 @@ def reopen_input(record: Mapping[str, Any]) -> FrameSource | None:
     """The footage that a run.json names, if it is still there."""
     try:
         return open_frames(record["paths"], **record["reading"]) if record["paths"] else None
-    except (InputError, OSError):
+    except InputError, OSError:
         return None
 
 

@@ -60,14 +60,14 @@ def _curve_through(samples: Floats) -> Floats:
 
     _, cell, counts = np.unique(samples // _CELL, axis=0, return_inverse=True, return_counts=True)
     nodes = np.array(
-        [samples[cell.ravel() == at].mean(axis=0) for at in np.flatnonzero(counts >= min(2, counts.max()))]
+        [samples[cell.ravel() == at].mean(axis=0) for at in np.flatnonzero(counts >= min(2, int(counts.max())))]
     )
     tree = minimum_spanning_tree(np.linalg.norm(nodes[:, None] - nodes, axis=2))
     lengths, before = shortest_path(tree, directed=False, return_predecessors=True)
     start, end = np.unravel_index(lengths.argmax(), lengths.shape)
-    path = [end]
+    path = [int(end)]
     while path[-1] != start:
-        path.append(before[start, path[-1]])
+        path.append(int(before[start, path[-1]]))
     along = lengths[end, path]
     curve = np.column_stack([np.interp(np.linspace(0, along[-1], _LEVELS), along, each) for each in nodes[path].T])
     warmth = curve @ (1, 0, -0.5)

@@ -4,7 +4,6 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import TypeVar
 
 import av
 import av.filter
@@ -13,8 +12,6 @@ from av.video.reformatter import VideoReformatter
 
 from sparsight.base.arrays import Array
 from sparsight.base.pixels import as_pixels
-
-Tag = TypeVar("Tag")
 
 
 class Converter(threading.local):
@@ -38,7 +35,7 @@ def turn_of(picture: av.VideoFrame) -> Array | None:
     return None if matrix is None else np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2]
 
 
-def progressive(tagged: Iterable[tuple[Tag, av.VideoFrame | None]]) -> Iterator[tuple[Tag, av.VideoFrame | None]]:
+def progressive[Tag](tagged: Iterable[tuple[Tag, av.VideoFrame | None]]) -> Iterator[tuple[Tag, av.VideoFrame | None]]:
     """An interlaced picture holds two moments. The first is kept, and the other rows are filled in."""
 
     def kind(item: tuple[Tag, av.VideoFrame | None]) -> tuple[int, int, str] | None:

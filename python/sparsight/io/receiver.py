@@ -25,7 +25,7 @@ class Opened(NamedTuple):
 
 
 class Arrival(NamedTuple):
-    packet: "av.Packet[av.VideoStream]"
+    packet: av.Packet[av.VideoStream]
     number: int
     time: float  # By time.monotonic.
 

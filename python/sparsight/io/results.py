@@ -114,7 +114,7 @@ class ResultFolder:
         file = self.file(name).open("w", encoding="utf-8", errors="replace", newline="")
         return TableWriter(self._open.enter_context(file), header)
 
-    def video(self, name: str, fps: float | None) -> "VideoWriter":
+    def video(self, name: str, fps: float | None) -> VideoWriter:
         from sparsight.io.encoding import VideoWriter
 
         writer = VideoWriter(self.file(name), fps)

@@ -131,7 +131,7 @@ class TiffStack(FrameSource):
             raise DamageError(f"{self.name} is cut off after {self.count} pages")
 
     @contextmanager
-    def _open(self) -> Iterator["tifffile.TiffFile"]:
+    def _open(self) -> Iterator[tifffile.TiffFile]:
         import tifffile
 
         try:

@@ -62,7 +62,7 @@ class FlirFile(FrameSource):
                 records = _records(file, start)
                 end = max(offset + length for offset, length in records.values())
                 stored = _Stored(*records[_IMAGE], _milliseconds(file, records.get(_CAMERA)))
-            except (struct.error, KeyError, ValueError):
+            except struct.error, KeyError, ValueError:
                 end = start
             if not start < end <= size + _ALIGNMENT:
                 self._is_cut = True
@@ -87,7 +87,7 @@ class FlirFile(FrameSource):
             return as_pixels(image.reshape(height, width), self.name)
         except InputError:
             raise
-        except (RuntimeError, ValueError, struct.error):
+        except RuntimeError, ValueError, struct.error:
             raise DamageError(f"{self.name} holds a frame that cannot be decoded") from None
 
 

@@ -40,7 +40,7 @@ class Timeline(NamedTuple):
     shortfall: str  # How it is cut off, if it is.
 
 
-def packets_of(container: av.container.InputContainer, stream: av.VideoStream) -> Iterator["av.Packet[av.VideoStream]"]:
+def packets_of(container: av.container.InputContainer, stream: av.VideoStream) -> Iterator[av.Packet[av.VideoStream]]:
     return (packet for packet in container.demux(stream) if packet.size)
 
 

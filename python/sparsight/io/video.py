@@ -169,14 +169,14 @@ def _packets_from(
     raise DamageError(f"{container.name} has an index that does not fit its pictures")
 
 
-def _tagged(packets: Iterable[Numbered]) -> Iterator["av.Packet[av.VideoStream]"]:
+def _tagged(packets: Iterable[Numbered]) -> Iterator[av.Packet[av.VideoStream]]:
     """The decoder hands a packet's timestamp on to its picture, whatever the order."""
     for number, packet in packets:
         packet.pts = number
         yield packet
 
 
-def _decode(packets: Iterable["av.Packet[av.VideoStream]"], stream: av.VideoStream) -> Iterator[Decoded]:
+def _decode(packets: Iterable[av.Packet[av.VideoStream]], stream: av.VideoStream) -> Iterator[Decoded]:
     """To the end, after which the decoder can start elsewhere."""
     for packet in chain(packets, [None]):
         try:

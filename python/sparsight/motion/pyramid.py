@@ -47,7 +47,7 @@ class Pyramid:
         self.detail = core.fine_detail(self.image)
 
     @lazy
-    def levels(self) -> list["Pyramid"]:
+    def levels(self) -> list[Pyramid]:
         """The halved copies, finest first."""
         halves = [Pyramid(cv2.pyrDown(self.image))] if min(self.image.shape) >= 2 * _SMALLEST_LEVEL else []
         return halves and [*halves, *halves[0].levels]
@@ -60,7 +60,7 @@ class Pyramid:
     def _points(self) -> Floats:
         return _sample_points(self.detail, min(_CELLS, self.detail.size // 32))
 
-    def ignore_movers(self, key: "Pyramid", to_key: Floats) -> None:
+    def ignore_movers(self, key: Pyramid, to_key: Floats) -> None:
         """Keeps this frame's sample points off whatever has moved since the key frame. Call it before any fit to it."""
         earlier = resample(key.detail, to_key, self.detail.shape, 0)
         change = cv2.blur(np.nan_to_num(np.square(self.detail - earlier)), (9, 9))
@@ -68,7 +68,7 @@ class Pyramid:
         moved = cv2.compare(change, np.maximum(energy / 2, 8 * np.median(change[::4, ::4])), cv2.CMP_GT)
         self._ignore(cv2.dilate(moved, np.ones((7, 7))))
 
-    def without_overlay(self) -> "Pyramid | None":
+    def without_overlay(self) -> Pyramid | None:
         """The same frame with no sample point on what looks drawn over it. None if next to nothing does."""
         drawn = cv2.dilate(drawn_edges(self.image), np.ones((11, 11)))
         if np.count_nonzero(drawn) < _LEAST_OVERLAY * drawn.size:
@@ -83,7 +83,7 @@ class Pyramid:
             x, y = level._points[:2].astype(int)
             level._points = np.ascontiguousarray(level._points[:, here[y, x] == 0])
 
-    def match_sift(self, frame: "Pyramid", motion: str) -> Floats | None:
+    def match_sift(self, frame: Pyramid, motion: str) -> Floats | None:
         """On the smallest level that gives a match. It is only a start, and each halving saves three quarters."""
         is_large = bool(self.levels) and max(self.image.shape) > _SEARCH_SIZE
         if frame.levels and (is_large or min(self.image.shape) >= 2 * _LEAST_SIFT_SIDE):
@@ -92,12 +92,12 @@ class Pyramid:
                 return _rescale(transform, 2)
         return None if is_large else match_features(self._features, frame._features, motion)
 
-    def correlate(self, frame: "Pyramid") -> Floats:
+    def correlate(self, frame: Pyramid) -> Floats:
         if max(self.image.shape) <= _SEARCH_SIZE or not self.levels:
             return phase_correlate(self.detail, frame.detail)
         return _rescale(self.levels[0].correlate(frame.levels[0]), 2)
 
-    def refine(self, frame: "Pyramid", start: Floats, motion: str) -> Fit:
+    def refine(self, frame: Pyramid, start: Floats, motion: str) -> Fit:
         if not (self.levels and frame.levels):
             return self.polish(frame, start, motion)
         # The coarsest level holds too little to pin more than a shift.
@@ -109,13 +109,13 @@ class Pyramid:
         is_soft = fine.quality < _SOFT_SHARE * coarse.quality and coarse.quality > _SOFT_QUALITY
         return coarse if is_soft else fine
 
-    def polish(self, frame: "Pyramid", start: Floats, motion: str, iterations: int = _ITERATIONS) -> Fit:
+    def polish(self, frame: Pyramid, start: Floats, motion: str, iterations: int = _ITERATIONS) -> Fit:
         """At full size alone, from a start within a pixel or two. With no iterations it only judges the start."""
         kind = core.Motion.__members__[motion]
         entries, quality, overlap = core.align(self._points, frame.detail, kind, start.ravel().tolist(), iterations)
         return Fit(np.array(entries).reshape(3, 3), quality, overlap)
 
-    def agreement(self, frame: "Pyramid", transform: Floats) -> float:
+    def agreement(self, frame: Pyramid, transform: Floats) -> float:
         """Like a fit's quality, but no few bold points can outvote the rest."""
         places = transform_points(transform, self._points[:2].T).astype(np.float32)
         if not len(places):

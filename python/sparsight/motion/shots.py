@@ -23,10 +23,10 @@ class Shot:
     blanks: list[Frame] = field(default_factory=list)  # The frame and its repeats, with pixels that take no room.
 
     @classmethod
-    def of(cls, frame: Frame, pose: Pose) -> "Shot":
+    def of(cls, frame: Frame, pose: Pose) -> Shot:
         return cls(lambda: frame, pose, [frame])
 
-    def as_first(self) -> "Shot":
+    def as_first(self) -> Shot:
         """Of a new view."""
         return replace(self, pose=replace(self.pose, method="first"))
 
@@ -34,7 +34,7 @@ class Shot:
     def shape(self) -> tuple[int, ...]:
         return self.blanks[0].pixels.shape
 
-    def without_pixels(self) -> "Shot":
+    def without_pixels(self) -> Shot:
         return replace(self, load=partial(replace, self.blanks[0]))
 
     def frames(self) -> Iterator[Placed]:

@@ -58,7 +58,7 @@ class Candidates(Shown):
         )
         return replace(self, table=self.table[keep])
 
-    def to_dataframe(self) -> "DataFrame":
+    def to_dataframe(self) -> "DataFrame":  # noqa: UP037 - inspect.signature would evaluate it.
         """The table, for pandas."""
         frame: DataFrame = import_pandas().DataFrame(self.table)
         return frame

@@ -46,7 +46,7 @@ def _cover(text: str, size: int) -> Array:
 
 
 @cache
-def _font(size: int) -> "FreeTypeFont":
+def _font(size: int) -> FreeTypeFont:
     from PIL import ImageFont
 
     # Matplotlib ships it, and is slow to import.

@@ -62,7 +62,7 @@ def in_zones(answers: Answers, has_times: bool) -> Listing:
     unit, zones = "seconds" if has_times else "frames", [gate.name for gate in answers.gates if isinstance(gate, Zone)]
     return Listing(
         ["Zone", "Tracks", f"In all, {unit}", "Median for a track", "Longest"],
-        [[zone, *map(_both, cells(answers, zone), cells(answers.automatic, zone))] for zone in zones],
+        [[zone, *map(_both, cells(answers, zone), cells(answers.automatic, zone), strict=False)] for zone in zones],
     )
 
 

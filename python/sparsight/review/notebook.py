@@ -42,7 +42,7 @@ class Shown(ABC):
             picture=page.inline_picture(self.picture()),
         )
 
-    def plot(self, axes: "Axes | None" = None) -> "Axes":
+    def plot(self, axes: "Axes | None" = None) -> "Axes":  # noqa: UP037 - inspect.signature would evaluate it.
         """Draws the picture, in the first frame's pixels.
 
         Args:

@@ -32,7 +32,7 @@ def inline_picture(rgb: Array) -> str:
     return _inline(encode_jpeg(rgb), "jpeg")
 
 
-def inline_chart(figure: "Figure") -> str:
+def inline_chart(figure: Figure) -> str:
     """As an image, so that nothing in it can act on the page."""
     svg = io.BytesIO()
     figure.savefig(svg, format="svg", metadata={"Date": None})
@@ -44,7 +44,7 @@ def _inline(image: bytes, kind: str) -> str:
 
 
 @cache
-def _templates() -> "Environment":
+def _templates() -> Environment:
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     loader = PackageLoader("sparsight.review")

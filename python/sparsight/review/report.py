@@ -98,7 +98,7 @@ class Report:
             caption += f", crossings: {event.crossings}" * bool(answers.counts)
             yield page.inline_picture(picture), caption, clip if (clip := clip_name(event.event)) in files else None
 
-    def _activity(self) -> "Figure":
+    def _activity(self) -> Figure:
         from matplotlib.figure import Figure
 
         seen, answers = self._seen, self._answers
@@ -109,7 +109,7 @@ class Report:
         edges = np.linspace(clock[0], clock[-1] + 1e-9, min(_BINS, len(clock)) + 1)
 
         def binned(frames: Array) -> Array:
-            return np.histogram(clock[np.searchsorted(seen.numbers, frames)], edges)[0]
+            return np.asarray(np.histogram(clock[np.searchsorted(seen.numbers, frames)], edges)[0])
 
         figure = Figure((10, 2.6 * (1 + bool(answers.counts))), layout="constrained")
         axes = figure.subplots(1 + bool(answers.counts), sharex=True, squeeze=False)[:, 0]

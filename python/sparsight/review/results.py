@@ -62,7 +62,7 @@ class _InMemory(Shown):
     def _to_picture(self) -> Array:
         return legible(*self._mosaic.picture())[1]
 
-    def _table(self, table: str, own: Mapping[str, tuple[Sequence[Any], tuple[str, ...]]]) -> "DataFrame":
+    def _table(self, table: str, own: Mapping[str, tuple[Sequence[Any], tuple[str, ...]]]) -> DataFrame:
         require_choice("table", table, (*own, "tracks", "events"))
         rows, header = own.get(table) or (
             (self.tracks, Track._fields) if table == "tracks" else (self.count().events, Event._fields)
@@ -87,7 +87,7 @@ class DetectionResult(_InMemory):
     detections: list[Detection]
     set_aside: list[SetAside]
 
-    def to_dataframe(self, table: str = "detections") -> "DataFrame":
+    def to_dataframe(self, table: str = "detections") -> "DataFrame":  # noqa: UP037 - inspect.signature would evaluate it.
         """The `table` of "detections", "set_aside", "tracks" or "events", for pandas, with columns even if empty."""
         aside = self.set_aside, SetAside._fields
         return self._table(table, {"detections": (self.detections, Detection._fields), "set_aside": aside})
@@ -116,7 +116,7 @@ class SegmentationResult(_InMemory):
     model: BackgroundModel | None
     objects: list[ForegroundObject]
 
-    def to_dataframe(self, table: str = "objects") -> "DataFrame":
+    def to_dataframe(self, table: str = "objects") -> "DataFrame":  # noqa: UP037 - inspect.signature would evaluate it.
         """The `table` of "objects", "tracks" or "events", for pandas. An empty one keeps its columns."""
         return self._table(table, {"objects": (self.objects, ForegroundObject._fields)})
 
@@ -160,7 +160,7 @@ class FolderResult(Shown, Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self._record)
 
-    def to_dataframe(self, table: str | None = None) -> "DataFrame":
+    def to_dataframe(self, table: str | None = None) -> "DataFrame":  # noqa: UP037 - inspect.signature would evaluate it.
         """One of its tables for pandas, such as "tracks" or "crossings". By default the `table` of the job's rows."""
         name = table or ("detections" if self.run.job == "detect" else "objects")
         require(f"{name}.csv" in self.files, f"{self.path} holds no {name}.csv")

@@ -56,7 +56,7 @@ class Mosaic:
 
 def scaling(factor: float) -> Floats:
     """As a picture is resized: about the corner of its first pixel, not that pixel's centre."""
-    return translation(-0.5, -0.5) @ np.diag([factor, factor, 1]) @ translation(0.5, 0.5)
+    return np.asarray(translation(-0.5, -0.5) @ np.diag([factor, factor, 1]) @ translation(0.5, 0.5))
 
 
 def resized(picture: Array, factor: float) -> Array:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -25,7 +25,6 @@ from sparsight.base.threads import resolve_threads
 from sparsight.io.frames import Reading, open_frames
 from sparsight.io.source import FrameSource
 
-JobOptions = TypeVar("JobOptions", bound=MemoryOptions)
 Stages = list[Stage[Any, Any]]
 
 _LIBRARY_BYTES = 0.25e9
@@ -42,7 +41,7 @@ class PlanOptions(Options):
 
 
 @dataclass(frozen=True)
-class Plan(ABC, Generic[JobOptions]):
+class Plan[JobOptions: MemoryOptions](ABC):
     options: JobOptions
     preset: str = "default"
     method: Any = None  # A comparison method, with its parameters.

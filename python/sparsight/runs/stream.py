@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from typing import Any, TypeVar
+from typing import Any
 
 from sparsight.base.errors import Guarded, InputError, describe_error
 from sparsight.base.frame import Frame
@@ -12,14 +12,11 @@ from sparsight.io.frames import Source, open_frames, paths_of
 from sparsight.io.record import RunRecord
 from sparsight.runs.plan import Plan
 
-Result = TypeVar("Result")
-Whole = TypeVar("Whole")
-
 Progress = Callable[[int, int | None], object]
 """Called with the number of frames done, and the total if it is known."""
 
 
-class ResultStream(Iterator[Result]):
+class ResultStream[Result](Iterator[Result]):
     """Yields each frame's result in order. If the source fails, the frames before come first, and then its error.
 
     Attributes:
@@ -63,7 +60,7 @@ class ResultStream(Iterator[Result]):
                 if progress:
                     progress(done, self.source.count)
 
-    def deliver(self, whole: Whole) -> Whole:
+    def deliver[Whole](self, whole: Whole) -> Whole:
         """If the source failed, its error is raised instead, with this as its `partial_result`."""
         if self._frames.failure:
             vars(self._frames.failure)["partial_result"] = whole
@@ -78,7 +75,7 @@ class ResultStream(Iterator[Result]):
             self.run.height, self.run.width = frame.pixels.shape[:2]
             yield frame
 
-    def _produce(self) -> Generator[Result, None, None]:
+    def _produce(self) -> Generator[Result]:
         with self._shop.workers:
             try:
                 yield from self._pipeline.run(self.stopwatch.timed("read", self._frames))

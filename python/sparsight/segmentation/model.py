@@ -87,11 +87,11 @@ class BackgroundModel:
         """The clean background, grey or RGB, in the footage's type."""
         return self.levels.to_pixels(self.basis[0], self.dtype)
 
-    def on_canvas(self, frame: Box, is_known: Mask) -> "BackgroundModel":
+    def on_canvas(self, frame: Box, is_known: Mask) -> BackgroundModel:
         return replace(self, frame=frame, variance=np.where(is_known, self.variance, np.float32(_UNKNOWN)))
 
     @lazy
-    def framed(self) -> "BackgroundModel":
+    def framed(self) -> BackgroundModel:
         """Of a model on a canvas, the part that one frame shows."""
         if self.frame is None:
             return self
@@ -186,7 +186,7 @@ class BackgroundModel:
             unfinished.unlink(missing_ok=True)
 
     @staticmethod
-    def load(path: str | os.PathLike[str]) -> "BackgroundModel":
+    def load(path: str | os.PathLike[str]) -> BackgroundModel:
         """Reads what `save` wrote at `path`."""
         damaged = f"{path} is not a saved Sparsight background, or is damaged"
         try:
@@ -205,7 +205,7 @@ class BackgroundModel:
                 )
         except InputError:
             raise
-        except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError):
+        except zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError:
             raise InputError(damaged) from None
         require(
             basis.ndim == 4 and basis.size and basis.shape[1:] == variance.shape and levels.planes in (1, 3), damaged

@@ -69,7 +69,7 @@ class FrameSegmentation:
         if self.frame.missing is not None:
             self.mask[self.frame.missing] = False
 
-    def kept_in(self, store: Store) -> Callable[[], "FrameSegmentation"]:
+    def kept_in(self, store: Store) -> Callable[[], FrameSegmentation]:
         """For a stage that holds results back: a call that gives this one again."""
         images = store.keep((self.frame, self.mask), self.frame.pixels.nbytes + self.mask.nbytes)
         rest = self.pose, self.model, self._background, self._tracked

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from sparsight.base.arrays import Array
 from sparsight.base.errors import Guarded, require
@@ -18,7 +18,6 @@ from sparsight.segmentation.model import BackgroundModel
 from sparsight.segmentation.options import SpanOptions
 from sparsight.segmentation.views import Views
 
-Item = TypeVar("Item")
 Load = Callable[[], Frame]
 
 _MOST_SAMPLES, _MOST_HELD = 100, 500
@@ -31,13 +30,13 @@ class Modelled(NamedTuple):
     position: int = 0  # As the samples count.
 
 
-class Stretch(NamedTuple, Generic[Item]):
+class Stretch[Item](NamedTuple):
     end: int  # It begins where the one before ends.
     samples: list[tuple[int, Item]]  # With their positions.
     followers: dict[int, Item]  # By the position of the sample before.
 
 
-class Sampler(Generic[Item]):
+class Sampler[Item]:
     """Cuts a stretch of `first` items, and then stretches of `length`.
 
     Each is sampled evenly over the `span` that ends `length` past it, or at the end of the items. Their number need not

@@ -30,9 +30,8 @@ def _shade(planes: Floats, background: Floats, noise: Floats) -> _Shade:
     depth = log_light(background[0]) - log_light(planes[0])
     mean, tint = cv2.blur(depth, (5, 5)), np.square((planes[1:] - np.exp(-depth) * background[1:]) / noise[1:])
     keeps_colour = tint.sum(axis=0) < _SAME_COLOUR**2
-    return _Shade(
-        depth, keeps_colour, mean * (keeps_colour & (cv2.blur(depth * depth, (5, 5)) - mean * mean < _EVEN**2))
-    )
+    is_even = keeps_colour & (cv2.blur(depth * depth, (5, 5)) - mean * mean < _EVEN**2)
+    return _Shade(depth, keeps_colour, np.asarray(mean * is_even, np.float32))
 
 
 def count_shades(planes: Floats, background: Floats, noise: Floats, changed: Mask) -> Floats:
@@ -65,7 +64,7 @@ def remove_shadows(planes: Floats, background: Floats, noise: Floats, mask: Mask
     left = mask[part].astype(np.uint8)
     is_sliver = (cv2.morphologyEx(left, cv2.MORPH_OPEN, _DISC) == 0) & (cv2.dilate(near, _DISC, iterations=5) > 0)
     count, labels = cv2.connectedComponents(left)
-    is_more = np.bincount(labels[~is_sliver], minlength=count) > 0
+    is_more = np.bincount(labels[~is_sliver].astype(int), minlength=count) > 0
     mask[part] &= is_more[labels.astype(int)] & ~(may_be & is_sliver)
 
 

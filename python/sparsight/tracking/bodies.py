@@ -27,7 +27,7 @@ class Track:
 
 
 class Body:
-    def __init__(self, patch: Patch, step: int, shape: tuple[int, ...], parent: "Body | None") -> None:
+    def __init__(self, patch: Patch, step: int, shape: tuple[int, ...], parent: Body | None) -> None:
         """`parent` is what it has broken away from."""
         self.parent, self.born, self._shape = parent, step, shape
         self.track: Track | None = None

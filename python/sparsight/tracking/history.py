@@ -19,7 +19,7 @@ class Outline(NamedTuple):
     is_bridged: bool = False
 
     @classmethod
-    def of(cls, patch: Patch) -> "Outline":
+    def of(cls, patch: Patch) -> Outline:
         return cls(patch.centroid, patch.centre, patch.size, patch.area)
 
 

@@ -1,14 +1,12 @@
 """What a job knows of its tracks at once, from a frame and those before it."""
 
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from sparsight.base.frame import Frame
 from sparsight.motion.estimator import Pose
 
-Row = TypeVar("Row")
 
-
-class Present(NamedTuple, Generic[Row]):
+class Present[Row](NamedTuple):
     frame: Frame
     pose: Pose
     rows: list[Row]  # Those in tracks.

@@ -2,21 +2,19 @@
 
 from collections import deque
 from collections.abc import Iterator
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from sparsight._native import core
 from sparsight.base.arrays import Array, Floats
 from sparsight.base.stage import Stage
 from sparsight.tracking.options import speed_limit
 
-Payload = TypeVar("Payload")
-
 NO_TRACK = -1
 CANDIDATE = core.CANDIDATE  # The fields of track/candidate.h.
 _LONGEST_PATH = 40  # How far back a new track reaches.
 
 
-class Sighting(NamedTuple, Generic[Payload]):
+class Sighting[Payload](NamedTuple):
     tick: int  # From a Pace.
     candidates: Array
     from_previous: Floats  # The camera's move since the last sighting.
@@ -33,7 +31,7 @@ class Rules(NamedTuple):
     judge: core.TargetJudge
 
 
-class Tracker(Stage[Sighting[Payload], tuple[Payload, Array]]):
+class Tracker[Payload](Stage[Sighting[Payload], tuple[Payload, Array]]):
     """A track is reported once it has passed the rules, and then from its start, as far as the delay reaches.
 
     A frame's points have the fields of TrackPoint in tracker.h.
