@@ -16,7 +16,7 @@ import cv2
 import sparsight
 from sparsight.io.encoding import VideoWriter
 
-_FRAMES = 900
+_FRAMES = 600
 _DRONE, _PEOPLE = "infrared/halmstad/drone_151/video.mp4", "wild/crowds/people/video.mp4"
 CASES = [
     ("detect", _DRONE, (640, 512)),
@@ -30,11 +30,11 @@ with av.open(sys.argv[1]) as file:
     sum(1 for _ in file.decode(video=0))"""
 
 
-def write_video(path: Path, footage: str, size: tuple[int, int]) -> None:
+def write_video(path: Path, footage: str, size: tuple[int, int], count: int = _FRAMES) -> None:
     """The footage at that size, played forwards and backwards in turn."""
     frames = [frame.pixels for frame in sparsight.open_frames(harness.data_folder() / footage)]
     with closing(VideoWriter(path, 30)) as video:
-        for pixels in islice(cycle(frames + frames[-2:0:-1]), _FRAMES):
+        for pixels in islice(cycle(frames + frames[-2:0:-1]), count):
             video.write(cv2.resize(pixels, size, interpolation=cv2.INTER_CUBIC))
 
 
@@ -48,7 +48,7 @@ def row(job: str, footage: str, size: tuple[int, int], scratch: Path) -> list[ob
     }
     run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
     jobs = {name: partial(run, [sys.executable, *command]) for name, command in commands.items()}
-    loop, own, decoding = harness.best_times(jobs, rounds=2).values()
+    loop, own, decoding = harness.best_times(jobs, rounds=2 if size[0] < 1000 else 1).values()
     rates = round(_FRAMES / own), round(_FRAMES / loop)
     return [f"`{job}`, {size[0]} × {size[1]}", f"{loop / own:.2f}", *rates, f"{decoding / own:.0%}"]  # noqa: RUF001
 

@@ -9,7 +9,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from hour import write_minute
+from against_loop import CASES, write_video
 
 
 def run(arguments: list[object], threads: int, processes: int) -> None:
@@ -22,7 +22,7 @@ def run(arguments: list[object], threads: int, processes: int) -> None:
 
 def row(name: str, arguments: list[object]) -> list[str]:
     jobs = {str(case): partial(run, arguments, *case) for case in ((1, 1), (2, 1), (1, 2))}
-    one, two, both = harness.best_times(jobs, rounds=4).values()
+    one, two, both = harness.best_times(jobs, rounds=2).values()
     return [name, *(f"{value:.2f}" for value in (one, two, one / two, 2 * one / both))]
 
 
@@ -34,9 +34,9 @@ def main() -> None:
         "segment, highway": ["segment", harness.data_folder() / "video/cdnet/baseline/highway/input"],
     }
     with tempfile.TemporaryDirectory() as scratch:
-        for job in ("detect", "segment"):
-            write_minute(path := Path(scratch) / f"{job}.mp4", job)
-            cases[f"{job}, a minute of 640x512 H.264"] = [job, path]
+        for job, footage, size in CASES[::2]:
+            write_video(path := Path(scratch) / f"{job}.mp4", footage, size)
+            cases[f"{job}, {size[0]}x{size[1]} H.264"] = [job, path, *["--no-masks", "--objects"] * (job == "segment")]
         header = ["Whole process", "1 thread, s", "2 threads, s", "Gain", "Gain of 2 processes"]
         harness.print_table(header, (row(*case) for case in cases.items()))
 

@@ -15,13 +15,13 @@ sys.path.append(str(DOCS.parent / "tests"))
 from manual import run_examples  # noqa: E402
 
 _SPARSIGHT = [sys.executable, "-m", "sparsight"]
-_GIF = "vstack,framestep=3,scale=720:-1,hqdn3d=4:4:0:0,split[a][b];[a]palettegen=64[p];[b][p]paletteuse=dither=none"
+_FILM = ["-filter_complex", "vstack,framestep=3", "-c:v", "libwebp_anim", "-quality", "40", "-loop", "0"]
 
 
-def film_the_demo(folder: Path, gif: Path) -> None:
+def film_the_demo(folder: Path, film: Path) -> None:
     subprocess.run([*_SPARSIGHT, "demo", "-o", folder], check=True)
     videos = ["-i", folder / "detect.mp4", "-i", folder / "segment.mp4"]
-    subprocess.run(["ffmpeg", "-v", "error", "-y", *videos, "-filter_complex", _GIF, gif], check=True)
+    subprocess.run(["ffmpeg", "-v", "error", "-y", *videos, *_FILM, film], check=True)
 
 
 def photograph_a_review(result: Path, picture: Path) -> None:
@@ -30,7 +30,7 @@ def photograph_a_review(result: Path, picture: Path) -> None:
         try:
             address = next(found[0] for line in server.stdout or () if (found := re.search(r"http://\S+", line)))
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(viewport={"width": 1100, "height": 720})
+            page = browser.new_page(viewport={"width": 1280, "height": 720})
             page.goto(address, wait_until="networkidle")
             page.keyboard.press("ArrowDown")
             page.wait_for_timeout(2000)
@@ -44,7 +44,7 @@ if __name__ == "__main__":
         work, pictures = Path(scratch), DOCS / "pictures"
         for walkthrough in DOCS.glob("walkthrough-*.md"):
             run_examples(walkthrough, work)
-        film_the_demo(work / "demo", pictures / "demo.gif")
+        film_the_demo(work / "demo", pictures / "demo.webp")
         photograph_a_review(work / "roost", pictures / "review.png")
         shutil.copy(work / "guarded/summary.png", pictures / "watch.png")
         shutil.copy(next(work.glob("compared/curves/*mean*.svg")), pictures / "compare.svg")

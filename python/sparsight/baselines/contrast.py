@@ -33,7 +33,8 @@ class Lcm(SingleFrameMethod):
     def score(self, image: Floats) -> Floats:
         def contrast(cell: int) -> Floats:
             brightest = cv2.dilate(image, np.ones((cell, cell), np.uint8))
-            return np.asarray(np.square(brightest) / np.maximum(reduce(np.maximum, _cell_means(image, cell)[1:]), 1))
+            outer: Floats = reduce(np.maximum, _cell_means(image, cell)[1:])
+            return np.asarray(np.square(brightest) / outer.clip(1))
 
         return np.asarray(reduce(np.maximum, map(contrast, self.cells)))
 

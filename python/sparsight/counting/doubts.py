@@ -53,7 +53,8 @@ def _is_double(frames: Array, places: Floats, sizes: Floats, speeds: Floats, sid
     order, is_double = np.argsort(frames, kind="stable"), np.zeros(len(frames), bool)
     for step in range(1, min(_NEIGHBOURS, len(frames))):
         a, b = order[:-step], order[step:]
-        apart = np.hypot(np.hypot(*(places[a] - places[b]).T), (frames[b] - frames[a]) * speeds[a])
+        across: Floats = np.linalg.norm(places[a] - places[b], axis=1)
+        apart: Floats = np.hypot(across, (frames[b] - frames[a]) * speeds[a])
         is_near = (apart < np.maximum(sizes[a], sizes[b])) & (sides[a] == sides[b]) & (tracks[a] != tracks[b])
         is_double[a[is_near]] = is_double[b[is_near]] = True
     return is_double

@@ -202,4 +202,4 @@ def _spot_limit(sizes: Floats, structure: Floats, sigma: float) -> Array:
     """From the usual `sizes` of the smoothed remainder. A large object raises those over a wide area."""
     measured = _SPOT_SIGMAS * MAD_TO_SIGMA * wide_median(np.fmax(sizes, sigma / _SPOT_SIGMAS), NEAR)
     limit = plausible(measured, structure, _SWAY)
-    return np.asarray(np.minimum(limit, np.maximum(2 * wide_median(limit, NEAR * WIDE), _SWAY * reach_of(structure))))
+    return limit.clip(max=(2 * wide_median(limit, NEAR * WIDE)).clip(_SWAY * reach_of(structure)))

@@ -25,7 +25,7 @@ def plausible(measured: Array, structure: Array, share: float) -> Array:
 
     Elsewhere, what lingers there is a target.
     """
-    return np.asarray(np.maximum(wide_median(measured, WIDE), np.minimum(measured, reach_of(structure) * share)))
+    return measured.clip(max=reach_of(structure) * share).clip(wide_median(measured, WIDE))
 
 
 def reach_of(structure: Array) -> Array:
@@ -89,4 +89,4 @@ def _spread(stack: Stack, minus: Stack, workers: Workers) -> Floats:
     """From the upper quartile of the magnitudes, unless the lower one shows that a strong target has raised that."""
     quartiles = temporal_quantiles(stack, _QUARTILES, 3, workers, minus=minus, magnitudes=True)
     upper, lower = (np.fmax(each, 0) / unit for each, unit in zip(quartiles, _UNIT_QUARTILES, strict=True))
-    return np.asarray(np.minimum(upper, _MOST_EXCESS * np.maximum(lower, _usual(upper))))
+    return np.asarray(upper.clip(max=_MOST_EXCESS * lower.clip(_usual(upper))))

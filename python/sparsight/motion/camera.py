@@ -20,7 +20,6 @@ _EXPECTED_SHARE = 0.85  # Of the last frame's quality; below it, the other metho
 _KEY_OVERLAP = 0.7
 _KEY_QUALITY_SHARE = 0.85
 _HELD_QUALITY, _REST_PIXELS = 0.6, 0.3
-_FIXED_FRAMES, _CHECK_EVERY = 30, 8  # After so many on the key frame, few are searched from coarse to fine.
 PATIENCE = 5  # Lost frames in a row before the key frame is given up.
 
 
@@ -49,7 +48,7 @@ class FollowCamera(ParallelStage[Frame, tuple[Frame, Pyramid], Placed]):
         self._keys: list[Pyramid] = []
         self._to_ground: Floats = np.eye(3)
         self._last_quality, self._is_at_rest = 0.0, False
-        self._count = self._fixed = self._lost = self._lost_in_all = 0
+        self._count = self._lost = self._lost_in_all = 0
 
     def work(self, item: Frame) -> tuple[Frame, Pyramid]:
         return item, Pyramid(without_bars(item.pixels))
@@ -67,10 +66,6 @@ class FollowCamera(ParallelStage[Frame, tuple[Frame, Pyramid], Placed]):
     def _match(self, frame: Pyramid) -> tuple[Fit, Method]:
         """By the scene, if it has enough to hold. Else an overlay may say that the camera is still."""
         enough = max(LEAST_QUALITY, _EXPECTED_SHARE * (self._last_quality or 1))
-        if self._fixed > _FIXED_FRAMES and self._count % _CHECK_EVERY and self._options.motion == "auto":
-            fit = self._keys[0].polish(frame, self._key_to_last, "translation")
-            if fit.quality >= enough and _is_still(fit.transform, frame):
-                return fit, "tracked"
         for key in self._keys:
             fit, method = estimate(key, frame, self._options.motion, self._methods(), self._key_to_last, enough)
             if self._is_at_rest and (held := self._held(key, frame, fit)):
@@ -102,7 +97,6 @@ class FollowCamera(ParallelStage[Frame, tuple[Frame, Pyramid], Placed]):
             return Pose(self._to_ground, np.eye(3), fit.quality, "lost")
         step = fit.transform @ np.linalg.inv(self._key_to_last)
         self._lost, self._last_quality, self._is_at_rest = 0, fit.quality, _is_still(step, frame)
-        self._fixed = (self._fixed + 1) * _is_still(fit.transform, frame)
         self._key_to_last: Floats = fit.transform
         self._to_ground = self._key_to_ground @ np.linalg.inv(fit.transform)
         # Capped, as a repeat of the key frame matches better than any new frame can.
@@ -117,7 +111,7 @@ class FollowCamera(ParallelStage[Frame, tuple[Frame, Pyramid], Placed]):
     def _adopt(self, frame: Pyramid) -> None:
         self._key_to_ground: Floats = self._to_ground
         self._keys = [*filter(None, [frame.without_overlay()]), frame]
-        self._key_to_last, self._best_quality, self._fixed = np.eye(3), 0.0, 0
+        self._key_to_last, self._best_quality = np.eye(3), 0.0
 
     def _methods(self) -> list[Method]:
         first: list[Method] = ["sift", "tracked"] if self._count % self._options.sift_every == 0 else ["tracked"]

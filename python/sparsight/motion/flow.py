@@ -69,5 +69,7 @@ def _unlike_the_rim(stray: Floats) -> Floats:
     coarse = np.ascontiguousarray(stray[1::3, 1::3]).view(np.complex64)[..., 0]
     rim = np.concatenate([coarse[1, ::4], coarse[-2, ::4], coarse[::4, 1], coarse[::4, -2]])
     rank = int(_RIM_SHARE * len(rim))
-    nearest = np.sort(np.abs(coarse[..., None] - rim), axis=2)[..., rank]
-    return np.asarray(np.minimum(np.hypot(stray[..., 0], stray[..., 1]), cv2.resize(nearest, stray.shape[1::-1])))
+    gaps: Array = np.abs(coarse[..., None] - rim)
+    nearest: Array = cv2.resize(np.sort(gaps, axis=2)[..., rank], stray.shape[1::-1])
+    length: Floats = np.hypot(stray[..., 0], stray[..., 1])
+    return np.asarray(np.minimum(length, nearest))

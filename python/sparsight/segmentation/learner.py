@@ -68,7 +68,8 @@ class Learner:
         where = shows.view(np.uint8)
         # Clipped, or each object that is missed would make the next one harder to see.
         limit = self.model.noise * (np.float32(_CLIP) + clutter * np.float32(2 * _CLIP))
-        squares = np.square(np.minimum(np.abs(view.planes - background), limit))
+        errors: Floats = np.abs(view.planes - background)
+        squares = np.square(errors.clip(max=limit, out=errors), out=errors)
         for plane, square, base, variance in zip(view.planes, squares, self._base, self._variance, strict=True):
             cv2.accumulateWeighted(square, variance, step, where)
             cv2.accumulateWeighted(plane, base, step, where)

@@ -56,7 +56,8 @@ def in_light_of(planes: Floats, background: Floats, noise: Floats) -> Floats:
 
 def _local_gain(seen: Floats, expected: Floats, noise: Floats) -> Floats | None:
     """A field of gain that is measured only where the ground's texture still shows. None if the light is the same."""
-    doubt = noise / (np.maximum(np.minimum(seen, expected), 0) + _FLARE)
+    darker: Floats = np.minimum(seen, expected)
+    doubt = noise / (darker.clip(0) + _FLARE)
     expected = log_light(expected)
     ratio = log_light(seen) - expected
 

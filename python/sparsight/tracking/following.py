@@ -42,7 +42,9 @@ class Follower:
         sizes = boxes[order, cv2.CC_STAT_AREA]
         small = order[most:][sizes[most:] < max(sizes[most // 2] / 2, _SMALLEST)]  # A crowd is all of a size.
         corners, areas = boxes[small, :2], boxes[small, cv2.CC_STAT_AREA :]
-        table = np.hstack([areas, corners, corners + boxes[small, 2:4], np.rint(centroids[small] * areas).astype(int)])
+        ends: Array = corners + boxes[small, 2:4]
+        sums: Array = (centroids[small] * areas).round().astype(int)
+        table = np.hstack([areas, corners, ends, sums])
         return Parts(*cv2.connectedComponents(image & ~np.isin(parts, small))), [Patch(*row) for row in table.tolist()]
 
     def advance(self, pixels: Array, found: Parts, camera: Floats | None, frames: int, step: int) -> dict[Body, Patch]:
