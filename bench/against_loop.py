@@ -26,7 +26,7 @@ CASES = [
 ]
 _DECODE = """import av, sys
 with av.open(sys.argv[1]) as file:
-    file.streams.video[0].thread_count = 1
+    file.streams.video[0].cctx.thread_count = 1
     sum(1 for _ in file.decode(video=0))"""
 
 

@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).parent
+SUBTRACTORS = "default,godec,mog2,knn"
 
 
 def commands(data: Path, scratch: str) -> list[list[object]]:
@@ -32,13 +33,13 @@ def commands(data: Path, scratch: str) -> list[list[object]]:
         compare("infrared"),
         compare("infrared", "--methods", "ipi,mslstipt", "--every", 30),
         compare("infrared/sirst", "--methods", "ipi"),
-        compare("wild/flying", "--methods", "default,paper,tophat,mpcm,stlcf"),
+        compare("wild/flying", "--methods", "default,tophat,mpcm,stlcf", "--every", 5),
         [HERE / "lstt_tables.py", "--slow-every", 24],
         [HERE / "segment_accuracy.py"],
         [HERE / "segment_accuracy.py", "--paper"],
         *(
-            compare(folder, "--every", every)
-            for folder, every in (("video", 5), ("wild/fixed", 1), ("wild/short", 1), ("wild/moving", 1))
+            compare(folder, "--every", 5, "--methods", SUBTRACTORS)
+            for folder in ("video", "wild/fixed", "wild/short", "wild/moving")
         ),
         [HERE / "subtractors.py"],
         [HERE / "segment_accuracy.py", "--parts"],

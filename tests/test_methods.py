@@ -108,15 +108,20 @@ def test_every_subtractor_takes_flat_and_tiny_frames(method):
     assert not sparsight.segment(np.full((12, 9, 13), 90, np.uint8), method=method).masks[-1].any()
 
 
-def test_ipi():
-    corners = [(top, left) for top in range(0, 61, 10) for left in range(0, 101, 10)]
-    matrix = np.array([IMAGES[0, top : top + 20, left : left + 20].ravel() for top, left in corners]).T
-    layers = np.full((len(corners), 80, 120), np.nan)
-    for layer, (top, left), column in zip(
-        layers, corners, rpca_pcp_ialm(matrix, 1 / 20, tol=1e-4, verbose=False)[1].T, strict=True
-    ):
-        layer[top : top + 20, left : left + 20] = column.reshape(20, 20)
-    assert relative_error(score_maps("ipi", FRAMES[:1], patch=20)[0], np.nanmedian(layers, axis=0).clip(0)) < 0.01
+@pytest.mark.parametrize(
+    ("most", "blocks"), [(1000, [range(0, 101, 10)]), (45, [range(0, 51, 10), range(60, 101, 10)])]
+)
+def test_ipi(most, blocks):
+    layers = []
+    for lefts in blocks:
+        corners = [(top, left) for top in range(0, 61, 10) for left in lefts]
+        matrix = np.array([IMAGES[0, top : top + 20, left : left + 20].ravel() for top, left in corners]).T
+        sparse = rpca_pcp_ialm(matrix, 1 / 20, tol=1e-4, verbose=False)[1]
+        for (top, left), column in zip(corners, sparse.T, strict=True):
+            layers.append(np.full((80, 120), np.nan))
+            layers[-1][top : top + 20, left : left + 20] = column.reshape(20, 20)
+    scores = score_maps("ipi", FRAMES[:1], patch=20, most=most)[0]
+    assert relative_error(scores, np.nanmedian(layers, axis=0).clip(0)) < 0.01
 
 
 def test_single_frame_methods_take_images_of_different_sizes():

@@ -16,6 +16,7 @@ HELD = 0.5  # The quality of a match that can be trusted.
 SHAKE = 0.08  # Of the frame's longer side. A camera that moves further has another view.
 _WIDTH = 400
 _ENOUGH = 0.75
+_PATIENCE = 8  # Samples.
 _SHOWING = 0.2  # Of the frame.
 
 
@@ -71,9 +72,12 @@ class Survey:
             links
         )
 
-    def place(self, grey: Array, nearest: int) -> dict[int, Fit]:
-        """From this frame to each sample that it matches. They are tried outwards in time, each from the one before."""
-        key, found = self.shrunk(grey), {}
+    def place(self, grey: Array, nearest: int, usual: float = 0) -> dict[int, Fit]:
+        """From this frame to each sample that it matches. They are tried outwards in time, each from the one before.
+
+        It gives up, and gives none, once most of the matches fall short of the `usual` quality.
+        """
+        key, found, lead = self.shrunk(grey), {}, 0
         for order in (range(nearest, -1, -1), range(nearest + 1, len(self._samples))):
             start, last = None, None
             for index in order:
@@ -84,6 +88,8 @@ class Survey:
                 fit = match(key, self._small(index), start, search=start is None)
                 if fit.quality >= HELD:
                     start, found[index] = fit.transform, self.whole(fit)
+                    if (lead := lead + (1 if fit.quality >= usual else -1)) < -_PATIENCE:
+                        return {}
                 elif not found and abs(index - nearest) > 1:
                     break
                 last = index

@@ -116,7 +116,7 @@ class Views:
         return share * (1 if 1 / _ZOOM < _zoom(to_frame) < _ZOOM else 0.9)
 
     def _make(self, frame: Pyramid, nearest: int) -> _Canvas | None:
-        (height, width), fits = frame.image.shape, self.survey.place(frame.image, nearest)
+        (height, width), fits = frame.image.shape, self.survey.place(frame.image, nearest, _FLAT * self.is_brief)
         fits = {index: fit for index, fit in fits.items() if _zoom(fit.transform) > 1 / _SAMPLE_ZOOM}
         if len(fits) < _FEWEST_SAMPLES or not self._fitter:
             return None
