@@ -101,14 +101,20 @@ foreach(level IN LISTS levels)
   target_precompile_headers(sparsight_${level} PRIVATE <Eigen/Core>)
 endforeach()
 
-if(SKBUILD)
-  add_subdirectory(cpp/bindings)
-endif()
+# A checkout runs where it is built, so it needs no level that this machine lacks.
 if(NOT SKBUILD OR SKBUILD_STATE STREQUAL "editable")
-  # The benchmarks and the C++ tests run where they are built, so they take one level: by default this machine's best.
+  set(runs_here ON)
   try_run(probe_status probe_built ${CMAKE_BINARY_DIR}/probe ${PROJECT_SOURCE_DIR}/cmake/best_level.cpp
           CMAKE_FLAGS -DINCLUDE_DIRECTORIES=${PROJECT_SOURCE_DIR}/cpp COMPILE_DEFINITIONS ${level_definition}
           RUN_OUTPUT_VARIABLE best_level)
+  string(REGEX REPLACE "(${best_level});.*" "\\1" levels "${levels}")
+endif()
+
+if(SKBUILD)
+  add_subdirectory(cpp/bindings)
+endif()
+if(runs_here)
+  # The benchmarks and the C++ tests take one level: by default this machine's best.
   set(SPARSIGHT_CPU_LEVEL ${best_level} CACHE STRING "The instruction level of the benchmarks and C++ tests")
   add_library(sparsight ALIAS sparsight_${SPARSIGHT_CPU_LEVEL})
   # Code that includes Eigen must be compiled for the same level as the library.

@@ -13,7 +13,8 @@ demo: $(VENV)/installed
 test: $(VENV)/installed $(VENV)/extra-test
 	$(VENV)/bin/cmake --build build/python --target cpp_tests
 	$(VENV)/bin/ctest --test-dir build/python --output-on-failure
-	$(VENV)/bin/pytest -n auto --maxprocesses 4 --dist loadfile
+	$(VENV)/bin/python -m compileall -q python  # Or each of the many processes that the tests start might compile it.
+	OPENBLAS_NUM_THREADS=1 $(VENV)/bin/pytest -n auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/extra-lint
 	$(VENV)/bin/ruff check
