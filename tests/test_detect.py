@@ -186,7 +186,8 @@ def test_results_come_within_the_stated_delay():
     "clip",
     [
         *("infrared/hui/hui18_0000", "infrared/halmstad/bird_002", "infrared/sky/easy3"),
-        *("wild/flying/drone_045", "wild/flying/drone_003", "wild/flying/drone_063", "wild/turret/uav07"),
+        *("wild/flying/drone_045", "wild/flying/drone_003", "wild/flying/drone_063"),
+        pytest.param("wild/turret/uav07", marks=pytest.mark.slow),
     ],
 )
 def test_real_footage(data, clip):

@@ -58,6 +58,7 @@ def test_bit_depth_does_not_change_the_paper_preset():
 
 
 @pytest.mark.parametrize("job", [sparsight.detect_to_folder, sparsight.segment_to_folder])
+@pytest.mark.slow
 def test_an_overlay_does_not_change_a_run_in_parts(job, tmp_path):
     scene = Scene(520, (48, 96), targets=[PointTarget((4, 12), (0.16, 0))], objects=[replace(MOVERS[0], first=200)])
     np.save(tmp_path / "long.npy", list(scene))

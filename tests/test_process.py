@@ -27,6 +27,7 @@ def test_each_level_is_the_build_it_names(level):
 
 
 @pytest.mark.parametrize("level", supported_levels()[:-1])
+@pytest.mark.slow
 def test_the_numerical_tests_pass_at_the_slower_levels(level):
     tests = [
         Path(__file__).with_name(f"test_{name}.py")

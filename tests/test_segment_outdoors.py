@@ -216,6 +216,7 @@ def test_the_subtractor_takes_what_opencvs_does():
     ("clip", "least"),
     [("fixed/hard_shadows", 0.88), ("moving/soapbox", 0.85), ("short/skiing", 0.6), ("short/chopper", 0.65)],
 )
+@pytest.mark.slow
 def test_real_footage(data, clip, least):
     clip = data / "wild" / clip
     assert masks_f_measure(sparsight.segment(clip / "video.mp4").masks, read_masks(clip)) > least

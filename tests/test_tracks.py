@@ -191,6 +191,7 @@ def test_a_fault_in_the_first_row_of_the_truth_is_named(tmp_path):
         sparsight.evaluate(sparsight.segment(film(5, lambda t: [])), tmp_path)
 
 
+@pytest.mark.slow
 def test_real_people_keep_their_identities(data):
     folder = data / "wild/crowds/people"
     assert sparsight.evaluate(sparsight.segment(folder / "video.mp4"), folder).idf1 > 0.75
