@@ -119,6 +119,14 @@ def test_a_hard_shadow_is_left_out():
     assert result.model.shadow == pytest.approx(-np.log(0.38), abs=0.15)
 
 
+def test_the_corners_of_a_soft_edged_shadow_are_no_objects():
+    def shade(t):
+        cast = (np.abs(X - 2 * (t % 90)) < 13) & (np.abs(Y - 25) < 11)
+        return 1 - 0.6 * cv2.GaussianBlur(cast.astype(np.float32), (0, 0), 1.5)
+
+    assert len(sparsight.segment(lit(shade)).tracks) == 1
+
+
 @pytest.mark.parametrize("level", [35, 70])
 def test_a_dark_grey_object_is_no_shadow(level):
     scene = replace(YARD, colour=False, texture=6, objects=[replace(WALKER, colour=(level,) * 3)])

@@ -99,7 +99,7 @@ class ByEvidence(Separator):
         if whole.seen is not None:
             evidence *= whole.seen[part]
         evidence *= np.float32(options.sensitivity)
-        mask = _decide(planes, evidence, noise, options)
+        mask = _decide(whole.planes, part, evidence, noise, options)
         if options.shadows and model.shadow and model.shadow > HARD:
             changed = mask.copy()
             remove_shadows(planes, background, noise, mask, model.shadow)
@@ -120,7 +120,7 @@ def find_light(view: View, model: BackgroundModel, options: LightOptions) -> Lig
     return relight(view, model, lighting) if options.relight else lighting
 
 
-def _decide(planes: Floats, evidence: Floats, noise: Floats, options: TreeOptions) -> Mask:
+def _decide(whole: Floats, part: Part, evidence: Floats, noise: Floats, options: TreeOptions) -> Mask:
     """What is sure by itself, and the support of the tree's proximal operator (Eq. 8) on what is faint and wide."""
     mask: Mask = evidence > _SURE
     if options.depth == 0 or not (faint := core.box_mean(np.minimum(evidence, _SURE), 15) > _FAINT).any():
@@ -128,11 +128,16 @@ def _decide(planes: Floats, evidence: Floats, noise: Floats, options: TreeOption
     faint &= noise[0] < _QUIET  # Leaves and waves change over whole groups too.
     faint &= cv2.dilate((evidence > _BOLD).view(np.uint8), np.ones((11, 11))) == 0
     if faint.any():
-        tree = grow_tree(planes, faint, _STEP, _COMPACTNESS, options.depth)
-        values = np.minimum(evidence.ravel().take(tree.pixels), _CAP)
+        # In the whole frame, so that the superpixels do not depend on how the parts were cut.
+        wanted, support = np.zeros((2, *whole.shape[1:]), bool)
+        placed = np.zeros(whole.shape[1:], np.float32)
+        wanted[part], placed[part] = faint, evidence
+        tree = grow_tree(whole, wanted, _STEP, _COMPACTNESS, options.depth)
+        values = np.minimum(placed.ravel().take(tree.pixels), _CAP)
         weights = _GROUP_THRESHOLDS[tree.depths] * tree.dual_sizes(options.norm)
         sparse = tree_prox(values, tree.parents, tree.owners, weights, leaf_weights=_PIXEL_THRESHOLD, norm=options.norm)
-        mask.ravel()[tree.pixels] |= sparse > 0
+        support.ravel()[tree.pixels] = sparse > 0
+        mask |= support[part]
     return mask
 
 

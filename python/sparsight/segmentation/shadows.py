@@ -62,9 +62,10 @@ def remove_shadows(planes: Floats, background: Floats, noise: Floats, mask: Mask
     near = cv2.dilate((mask[part] & (np.abs(shade.even_depth - depth) < _TOLERANCE)).view(np.uint8), _DISC)
     mask[part] &= ~(may_be & (near > 0))
     left = mask[part].astype(np.uint8)
-    is_sliver = (cv2.morphologyEx(left, cv2.MORPH_OPEN, _DISC) == 0) & (cv2.dilate(near, _DISC, iterations=5) > 0)
+    is_beside = cv2.dilate(near, _DISC, iterations=5) > 0
+    is_sliver = (cv2.morphologyEx(left, cv2.MORPH_OPEN, _DISC) == 0) & is_beside
     count, labels = cv2.connectedComponents(left)
-    is_more = np.bincount(labels[~is_sliver].astype(int), minlength=count) > 0
+    is_more = np.bincount(labels[~(is_sliver | (may_be & is_beside))].astype(int), minlength=count) > 0
     mask[part] &= is_more[labels.astype(int)] & ~(may_be & is_sliver)
 
 
