@@ -37,9 +37,10 @@ def commands(data: Path, scratch: str) -> list[list[object]]:
         [HERE / "lstt_tables.py", "--slow-every", 24],
         [HERE / "segment_accuracy.py"],
         [HERE / "segment_accuracy.py", "--paper"],
+        compare("video", "--every", 5, "--methods", "default,paper,godec,mog2,knn"),
         *(
             compare(folder, "--every", 5, "--methods", SUBTRACTORS)
-            for folder in ("video", "wild/fixed", "wild/short", "wild/moving")
+            for folder in ("wild/fixed", "wild/short", "wild/moving")
         ),
         [HERE / "subtractors.py"],
         [HERE / "segment_accuracy.py", "--parts"],

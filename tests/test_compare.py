@@ -138,3 +138,12 @@ def test_compare_and_evaluate_agree(dataset, tmp_path):
 def test_a_method_that_cannot_run_is_named(dataset, methods, message):
     with pytest.raises(sparsight.InputError, match=message):
         sparsight.compare(dataset / "b", methods)
+
+
+def test_labels_past_the_last_frame_are_named_and_left_out(tmp_path):
+    write_images(tmp_path / "clip/frames", POINTS)
+    labels = replace(POINTS, frames=32).labels()
+    np.savetxt(tmp_path / "clip/labels.csv", labels, delimiter=",", header="frame,x,y", comments="")
+    comparison = sparsight.compare(tmp_path, ["default"])
+    assert comparison.trials[0].measures["pd"] == 1
+    assert any("2 labels lie past frame 29" in each for each in comparison.warnings)

@@ -17,13 +17,24 @@ from sparsight.evaluation.truth import read_mask
 
 class SequenceScorer:
     def __init__(
-        self, truth: Path, sources: Mapping[int, str], radius: float = HIT_RADIUS, is_partial: bool = False
+        self,
+        truth: Path,
+        sources: Mapping[int, str],
+        radius: float = HIT_RADIUS,
+        is_partial: bool = False,
+        may_overrun: bool = False,
     ) -> None:
+        """`may_overrun` is for labels that are known to be this footage's. Those of published sets often do."""
         self.scorer = TargetScorer(radius)
         self._truth, self._sources = read_target_truth(truth, sources, is_partial), sources
         self._levels: Levels | None = None
         if self._truth.points is not None:
-            require_frames(self._truth.points, "labels", sys.maxsize if is_partial else len(sources))
+            require_frames(self._truth.points, "labels", sys.maxsize if is_partial or may_overrun else len(sources))
+            if may_overrun and (strays := np.count_nonzero(self._truth.points[:, 0] >= len(sources))):
+                self.scorer.warnings.append(
+                    f"{truth}: {strays} labels lie past frame {len(sources) - 1}, the last, and were left out; "
+                    "frames are numbered from 0"
+                )
             self._rows = rows_by_frame(self._truth.points)
         self._others = np.zeros((0, 3)) if self._truth.others is None else self._truth.others
         self._other_rows = rows_by_frame(self._others)

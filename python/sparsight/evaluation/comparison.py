@@ -119,7 +119,7 @@ def score_trial(
             yield output, output.position in shown
 
     if trial.sequence.job == "detect":
-        scorer = SequenceScorer(trial.sequence.truth, sources)
+        scorer = SequenceScorer(trial.sequence.truth, sources, may_overrun=True)
         for output, is_shown in outputs([at for at in sources if scorer.is_scored(at)]):
             position, pixels, mask, scores, detections = output
             points = scorer.add(position, pixels.shape, detections or [], mask, scores, pixels)
