@@ -1,3 +1,5 @@
+import gc
+import weakref
 from dataclasses import replace
 from pathlib import Path
 
@@ -183,3 +185,14 @@ def test_looking_only_where_a_lattice_stirs_gives_the_mask_of_the_whole_frame(si
     whole = np.array([separator.separate(view, model).mask for view in views])
     assert whole.any(axis=(1, 2)).all()
     assert np.array_equal([separator.mask(view, model) for view in views], whole)
+
+
+def test_a_background_is_freed_as_soon_as_the_next_is_fitted(frames):
+    gc.collect()
+    gc.disable()
+    try:
+        models = [weakref.ref(each.model) for each in sparsight.segment_stream(frames, span=12, threads=1)]
+        assert len(set(map(id, models))) > 3
+        assert models[0]() is None
+    finally:
+        gc.enable()

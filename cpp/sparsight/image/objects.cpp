@@ -243,7 +243,9 @@ class Finder {
                 first = first_where(0, count, [&](Index i) {
                   const float l = clear_.left[i], r = clear_.right[i], t = clear_.top[i], b = clear_.bottom[i];
                   const float gap = std::max(std::max(l - right, left - r), std::max(t - bottom, top - b));
-                  return (clear_.change[i] >= size / 2) & (gap <= kBlur + std::max(std::max(r - l, b - t), length) / 2);
+                  const bool is_bold = clear_.change[i] >= size / 2,
+                             is_near = gap <= kBlur + std::max(std::max(r - l, b - t), length) / 2;
+                  return is_bold & is_near;
                 });
     return first == count || is_in_a_crowd(object) ? object : objects_[clear_.objects[first]];
   }

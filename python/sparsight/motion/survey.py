@@ -1,7 +1,7 @@
 """From small copies of sample frames: whether they show one view, and where each lies in a given frame."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 
 import cv2
@@ -32,18 +32,21 @@ def shows_through(key: Pyramid, frame: Pyramid) -> bool:
     return bool(np.mean(shared > 0.9 * np.sqrt(np.abs(own * theirs)) + 1e-3) > _SHOWING)
 
 
+def _shrunk(size: Sequence[int], grey: Array) -> Pyramid:
+    return Pyramid(cv2.resize(grey, size, interpolation=cv2.INTER_AREA))
+
+
 class Survey:
     def __init__(self, samples: Sequence[Callable[[], Array]]) -> None:
         """Each gives its grey pixels."""
         self._samples, self._shape = samples, samples[0]().shape
-        self._small = cache(lambda index: self.shrunk(samples[index]()))
-        self._link = cache(lambda earlier, later: match(self._small(earlier), self._small(later)))
-        self._size = tuple(round(side * min(_WIDTH / max(self._shape), 1)) or 1 for side in self._shape[::-1])
+        size = self._size = tuple(round(side * min(_WIDTH / max(self._shape), 1)) or 1 for side in self._shape[::-1])
+        # None of these refers to the survey, as a cycle would hold the samples long after it is dropped.
+        shrunk = self.shrunk = partial(_shrunk, size)
+        small = self._small = cache(lambda index: shrunk(samples[index]()))
+        self._link = cache(lambda earlier, later: match(small(earlier), small(later)))
         x, y = np.divide(self._shape[::-1], self._size)
         self._to_whole = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
-
-    def shrunk(self, grey: Array) -> Pyramid:
-        return Pyramid(cv2.resize(grey, self._size, interpolation=cv2.INTER_AREA))
 
     def whole(self, fit: Fit) -> Fit:
         return fit._replace(transform=self._to_whole @ fit.transform @ np.linalg.inv(self._to_whole))

@@ -28,7 +28,7 @@ from sparsight.runs.plan import Plan, Stages
 class DetectPlan(Plan[DetectOptions]):
     images: tuple[str, ...] = ()
 
-    job, presets, methods, is_grey, working_bytes = "detect", PRESETS, DETECTORS, True, (50, 40)
+    job, presets, methods, is_grey, working_bytes = "detect", PRESETS, DETECTORS, True, (65, 40)
 
     def stages(self, source: FrameSource, shop: Workshop) -> Stages:
         options, images = self.options, self.images

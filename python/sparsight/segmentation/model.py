@@ -90,11 +90,16 @@ class BackgroundModel:
     def on_canvas(self, frame: Box, is_known: Mask) -> BackgroundModel:
         return replace(self, frame=frame, variance=np.where(is_known, self.variance, np.float32(_UNKNOWN)))
 
-    @lazy
+    @property
     def framed(self) -> BackgroundModel:
         """Of a model on a canvas, the part that one frame shows."""
+        return self._cut or self
+
+    @lazy
+    def _cut(self) -> BackgroundModel | None:
+        """Never itself, as that cycle would keep it in memory."""
         if self.frame is None:
-            return self
+            return None
         part = ..., slice(self.frame.top, self.frame.bottom), slice(self.frame.left, self.frame.right)
         return replace(self, basis=self.basis[part].copy(), variance=self.variance[part].copy(), frame=None)
 

@@ -14,7 +14,7 @@ from sparsight.base.store import strips
 UNLIMITED = 1e20
 _RIDGE = 0.05
 _STRIP_PIXELS = 6000  # Few enough that their sums stay in the cache while a group of samples is added.
-_LARGEST_GROUP, _GROUP_VALUES = 4, 13_000_000
+_LARGEST_GROUP, _GROUP_VALUES = 4, 6_000_000
 
 
 class Observation(NamedTuple):

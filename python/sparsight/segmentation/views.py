@@ -58,10 +58,10 @@ class Views:
 
     @lazy
     def survey(self) -> Survey:
-        return Survey([partial(self.grey, each) for each in self._samples])
+        return Survey([partial(_grey, self._luma, each) for each in self._samples])
 
     def grey(self, sample: Callable[[], Array]) -> Floats:
-        return np.asarray(self._luma.to_planes(sample())[0])
+        return _grey(self._luma, sample)
 
     @lazy
     def _luma(self) -> Levels:
@@ -138,6 +138,10 @@ class Views:
             return None
         model = self._fitter.fit([self._samples[index] for index in fits], frames, shakes)
         return _Canvas(model.on_canvas(own, looks >= 3), own)
+
+
+def _grey(luma: Levels, sample: Callable[[], Array]) -> Floats:
+    return np.asarray(luma.to_planes(sample())[0])
 
 
 def _follow(model: BackgroundModel, frame: Pyramid, last: Floats, step: Floats | None) -> Fit:
