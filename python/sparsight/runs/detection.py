@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
+from sparsight.base.arrays import Array
 from sparsight.base.errors import require, require_choice
 from sparsight.base.frame import Frame
 from sparsight.base.stage import Batches, Stage, Workshop
@@ -22,6 +25,8 @@ from sparsight.motion.cuts import MarkCuts
 from sparsight.motion.options import FEWEST_FRAMES
 from sparsight.motion.shots import KeepShots
 from sparsight.runs.plan import Plan, Stages
+
+_FRAMES_REUSED, _MOST_REUSED = 12, 31 * 2**20  # The second is in bytes.
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,11 @@ class DetectPlan(Plan[DetectOptions]):
             FindObjects(options, images, shop),
             LinkCandidates(options, max(options.span, options.window)),
         ]
+
+    def equip(self, shop: Workshop, pixels: Array) -> None:
+        super().equip(shop, pixels)
+        # Once glibc has seen a block this large go, it keeps smaller ones for reuse. New pages add a tenth to a run.
+        np.empty(min(_FRAMES_REUSED * 4 * pixels.size, _MOST_REUSED), np.uint8)
 
     def acting(self) -> set[str]:
         choices = set() if self.method else {"decision"} | ({"tensor"} if self.options.decision == "tracks" else set())

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar, Self
 
-import numpy as np
-
 from sparsight.base.arrays import Array
 from sparsight.base.errors import require, require_choice
 from sparsight.base.options import (
@@ -28,7 +26,6 @@ from sparsight.io.source import FrameSource
 Stages = list[Stage[Any, Any]]
 
 _LIBRARY_BYTES = 0.25e9
-_FRAMES_REUSED, _MOST_REUSED = 12, 31 * 2**20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,8 +99,6 @@ class Plan[JobOptions: MemoryOptions](ABC):
             room >= 0,
             f"frames of {width}x{height} need {limit - room / 1e9 + 0.05:.1f} GB, not {limit:g}; raise --memory",
         )
-        # Once glibc has seen a block this large go, it keeps smaller ones for reuse. New pages add a tenth to a run.
-        np.empty(min(_FRAMES_REUSED * 4 * pixels.size, _MOST_REUSED), np.uint8)
         # At least half the room stays with the store.
         shop.workers.threads = min(self.threads, 1 + int(room / 2 // each))
         shop.store.room = room - (shop.workers.threads - 1) * each

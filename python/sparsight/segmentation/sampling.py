@@ -106,6 +106,9 @@ class _SampledBackground(Stage[Frame, Modelled]):
                 if at < positions[len(samples) - 1]
             }
             if not views.may_travel or views.survey.shows_one_view(followers):
+                # A fixed camera seldom needs its samples again, so files are then read anew, and the survey is let go.
+                again = [(at, partial(_pixels_of, load)) for at, load in stretch.samples[: len(samples)]]
+                views, followers = Views(None, fitter if views.may_travel else None, again), {}
                 views.home = fitter.fit(samples, positions[len(samples) - 1] - positions[0])
             self._views = views
             self._shop.store.trim()
