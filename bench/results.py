@@ -9,7 +9,6 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).parent
-SUBTRACTORS = "default,godec,mog2,knn"
 
 
 def commands(data: Path, scratch: str) -> list[list[object]]:
@@ -39,7 +38,7 @@ def commands(data: Path, scratch: str) -> list[list[object]]:
         [HERE / "segment_accuracy.py", "--paper"],
         compare("video", "--every", 5, "--methods", "default,paper,godec,mog2,knn"),
         *(
-            compare(folder, "--every", 5, "--methods", SUBTRACTORS)
+            compare(folder, "--every", 5, "--methods", "default,godec,mog2,knn")
             for folder in ("wild/fixed", "wild/short", "wild/moving")
         ),
         [HERE / "subtractors.py"],

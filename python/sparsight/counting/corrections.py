@@ -107,8 +107,8 @@ def fingerprint(record: Mapping[str, Any], rows: Array) -> str:
     """Of the tracks that corrections refer to. Those of a live run grow, and never change their numbers."""
     if "live" in record:
         return str(record["live"]["id"])
-    tracked: Array = rows[rows["track"] != NO_TRACK]
-    columns: Array = np.array([tracked[name] for name in ("frame", "track", "x", "y")]).round()
+    is_tracked: Array = rows["track"] != NO_TRACK
+    columns: Array = np.array([rows[name][is_tracked] for name in ("frame", "track", "x", "y")]).round()
     return f"{zlib.crc32(columns[:, np.lexsort(columns[1::-1])].astype('<i8').tobytes()):08x}"
 
 

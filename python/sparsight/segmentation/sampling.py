@@ -98,21 +98,29 @@ class _SampledBackground(Stage[Frame, Modelled]):
         positions = [position for position, _ in stretch.samples]
         if self._views is None or positions != self._fitted_on:
             self._views, self._fitted_on = None, positions  # The old ones' memory serves the new.
-            samples, fitter = _stored(self._readable(stretch, first), self._source, self._shop), self._fitter
-            views = Views(None, fitter if fitter.follows_the_camera else None, [*zip(positions, samples, strict=False)])
-            followers = {
-                positions.index(at): partial(views.grey, partial(_pixels_of, load))
-                for at, load in stretch.followers.items()
-                if at < positions[len(samples) - 1]
-            }
-            if not views.may_travel or views.survey.shows_one_view(followers):
-                # A fixed camera seldom needs its samples again, so files are then read anew, and the survey is let go.
-                again = [(at, partial(_pixels_of, load)) for at, load in stretch.samples[: len(samples)]]
-                views, followers = Views(None, fitter if views.may_travel else None, again), {}
-                views.home = fitter.fit(samples, positions[len(samples) - 1] - positions[0])
-            self._views = views
+            self._views = self._fit(stretch, _stored(self._readable(stretch, first), self._source, self._shop))
             self._shop.store.trim()
         return self._views
+
+    def _fit(self, stretch: Stretch[Load], samples: list[Sample]) -> Views:
+        readable, fitter = stretch.samples[: len(samples)], self._fitter
+        positions = [position for position, _ in readable]
+        if fitter.follows_the_camera and (travelling := self._travelling(stretch, positions, samples)):
+            return travelling
+        # A fixed camera seldom needs its samples again, so files are then read anew.
+        again = [(position, partial(_pixels_of, load)) for position, load in readable]
+        home = fitter.fit(samples, positions[-1] - positions[0])
+        return Views(home, fitter if fitter.follows_the_camera else None, again)
+
+    def _travelling(self, stretch: Stretch[Load], positions: list[int], samples: list[Sample]) -> Views | None:
+        """None if the samples show only one view."""
+        views = Views(None, self._fitter, [*zip(positions, samples, strict=True)])
+        followers = {
+            positions.index(at): partial(views.grey, partial(_pixels_of, load))
+            for at, load in stretch.followers.items()
+            if at < positions[-1]
+        }
+        return None if views.survey.shows_one_view(followers) else views
 
     def _readable(self, stretch: Stretch[Load], first: Frame) -> Iterator[Frame]:
         """The samples before any that is damaged. The reader of the frames themselves will meet that, and say so."""
