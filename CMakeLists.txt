@@ -29,7 +29,7 @@ endif()
 set(levels baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND NOT MSVC)
   list(APPEND levels avx2 avx512)
-  set(flags_avx2 -mavx2 -mfma)
+  set(flags_avx2 -mavx2 -mfma -mf16c)
   set(flags_avx512 ${flags_avx2} -mavx512f -mavx512dq -mavx512vl -mavx512bw -mprefer-vector-width=512)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # GCC 12 takes the deliberately undefined registers in its own AVX-512 headers for mistakes.
@@ -56,6 +56,8 @@ set(sources
     background/coefficients.cpp
     background/evidence.cpp
     background/light.cpp
+    background/local_light.cpp
+    background/low_rank.cpp
     background/planes.cpp
     background/regions.cpp
     background/regression.cpp
@@ -63,7 +65,9 @@ set(sources
     build_info.cpp
     image/align.cpp
     image/filters.cpp
+    image/half.cpp
     image/objects.cpp
+    image/outlines.cpp
     image/peaks.cpp
     image/quantile.cpp
     image/resample.cpp

@@ -47,14 +47,15 @@ def noise_of(*shape):
 
 @given(SHAPES)
 def test_the_filters_are_opencvs(shape):
-    image, offset = noise_of(2, *shape)
+    halved = cv2.pyrDown(image := noise_of(*shape))
+    surround = cv2.pyrUp(cv2.GaussianBlur(halved, (5, 5), 0))[: shape[0], : shape[1]]
 
     def gaussian(side, sigma):
         return cv2.GaussianBlur(image, (side, side), sigma)
 
     for ours, theirs in [
         (core.fine_detail(image), gaussian(5, 0) - cv2.blur(image, (11, 11))),
-        (core.spot_response(image, offset), gaussian(7, 0.9) - gaussian(15, 2.5) - offset),
+        (core.spot_response(image, halved), gaussian(5, 0.9) - surround),
         (core.smoothed_size(image), np.abs(gaussian(5, 1))),
         (core.box_mean(image, 5), cv2.blur(image, (5, 5))),
         (core.box_mean(image, 15), cv2.blur(image, (15, 15))),
@@ -88,8 +89,10 @@ def test_a_sum_along_velocities_gathers_a_slow_spot(velocity):
     for t, response in enumerate(responses):
         right, down = (round(5 * each) * (t // 5 - 1) for each in velocity)
         response[10 + down, 40 + right], response[3, 5] = -4, np.nan
-    sums = core.sum_along_velocities([core.sum_terms(each, np.full_like(each, 2)) for each in responses], 7)
+    sums = core.sum_along_velocities(
+        [core.sum_terms(core.narrowed(each), np.full_like(each, 2)) for each in responses], 7
+    )
     luck = 3 * any(velocity)  # What the choice among the velocities is charged.
-    assert sums[10, 40] == pytest.approx((-2 * 15 + luck) / 15**0.5)
+    assert sums[10, 40] == pytest.approx((-2 * 15 + luck) / 15**0.5, rel=1e-3)
     assert np.count_nonzero(sums) == 2
     assert np.isnan(sums[3, 5])

@@ -7,10 +7,17 @@
 
 #include <optional>
 
+#include "sparsight/image/half.h"
 #include "sparsight/image/image.h"
 #include "sparsight/parallel/thread_pool.h"
 #include "sparsight/require.h"
 #include "sparsight/tensor/tensor.h"
+
+template <>
+struct pybind11::detail::npy_format_descriptor<sparsight::Half> {
+  static constexpr auto name = const_name("numpy.float16");
+  static pybind11::dtype dtype() { return pybind11::dtype(23); }  // NumPy's NPY_HALF.
+};
 
 namespace sparsight::bindings {
 
@@ -62,10 +69,17 @@ PlanesView<const Value> planes_of(const Dense<Value>& array) {
 }
 
 // Dense images at any distance from one another, such as every third of a stack.
-inline PlanesView<const float> spaced_planes_of(const Array<float>& array) {
+template <class Value>
+PlanesView<const Value> spaced_planes_of(const Array<Value>& array) {
   const auto [data, shape, strides] = view_of(array);
   require(strides[2] == 1 && (strides[1] == shape[2] || shape[1] == 1), "each image must be dense");
   return {data, shape[0], shape[1], shape[2], strides[0]};
+}
+
+template <class Value>
+PlanesView<Value> writable_planes_of(Array<Value>& array) {
+  const auto own = spaced_planes_of(array);
+  return {array.mutable_data(), own.count, own.height, own.width, own.stride};
 }
 
 template <class Value>

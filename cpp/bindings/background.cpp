@@ -2,6 +2,8 @@
 #include "sparsight/background/coefficients.h"
 #include "sparsight/background/evidence.h"
 #include "sparsight/background/light.h"
+#include "sparsight/background/local_light.h"
+#include "sparsight/background/low_rank.h"
 #include "sparsight/background/planes.h"
 #include "sparsight/background/regions.h"
 #include "sparsight/background/regression.h"
@@ -12,12 +14,12 @@ namespace {
 
 template <class Value>
 void bind_planes(py::module_& module) {
-  module.def("to_planes", [](const Dense<Value>& pixels, Index count, float gain, float offset) {
-    const Index channels = pixels.ndim() == 3 ? pixels.shape(2) : 1;
-    require((pixels.ndim() == 2 || channels == 3) && (count == 1 || count == 3), "expected grey or RGB");
+  module.def("to_planes", [](const Array<Value>& pixels, Index count, float gain, float offset) {
+    const auto in = view_of(pixels);
+    require((in.shape[2] == 1 || in.shape[2] == 3) && (count == 1 || count == 3), "expected grey or RGB");
     Dense<float> planes({count, Index(pixels.shape(0)), Index(pixels.shape(1))});
     const PlanesView<float> out{planes.mutable_data(), count, pixels.shape(0), pixels.shape(1)};
-    without_gil([&, in = pixels.data()] { to_planes(in, channels, gain, offset, out); });
+    without_gil([&] { to_planes(in, gain, offset, out); });
     return planes;
   });
 }
@@ -41,18 +43,20 @@ void bind_background(py::module_& module) {
       py::arg("image").noconvert(), py::arg("base"));
   module.def(
       "subtract_base",
-      [](Dense<float>& image, const Dense<float>& base) {
+      [](Dense<float>& image, const Dense<float>& base, float limit) {
         const auto own = writable_image_of(image);
-        return new_image<std::uint8_t>(own.height, own.width,
-                                       [&, other = image_of(base)](auto seen) { subtract_base(own, other, seen); });
+        return new_image<Half>(own.height, own.width,
+                               [&, other = image_of(base)](auto out) { subtract_base(own, other, limit, out); });
       },
-      py::arg("image").noconvert(), py::arg("base"));
+      py::arg("image").noconvert(), py::arg("base"), py::arg("limit"));
   module.def(
-      "remove_stripes",
-      [](Dense<float>& remainder, const Dense<std::uint8_t>& seen, float limit) {
-        without_gil([&, a = writable_image_of(remainder), b = image_of(seen)] { remove_stripes(a, b, limit); });
+      "subtract_low_rank",
+      [](Array<Half>& band, const Array<std::uint8_t>& spots, const Dense<float>& limit, float sigma) {
+        without_gil([&, a = writable_planes_of(band), b = spaced_planes_of(spots), c = image_of(limit)] {
+          subtract_low_rank(a, b, c, sigma);
+        });
       },
-      py::arg("remainder").noconvert(), py::arg("seen"), py::arg("limit"));
+      py::arg("band").noconvert(), py::arg("spots"), py::arg("limit"), py::arg("sigma"));
   module.def("region_strengths", [](const Dense<float>& frame, const Dense<float>& background,
                                     const Dense<float>& noise, const Dense<std::int32_t>& labels, Index count) {
     const auto seen = planes_of(frame), expected = planes_of(background), spread = planes_of(noise);
@@ -66,10 +70,17 @@ void bind_background(py::module_& module) {
                      [&](auto out) { weigh_evidence(seen, expected, spread, {shadows, outline}, out); });
   });
   module.def(
-      "squared_distance", [](const Dense<float>& frame, const Dense<float>& background, const Dense<float>& noise) {
-        const auto seen = planes_of(frame), expected = planes_of(background), spread = planes_of(noise);
+      "squared_distance", [](const Dense<float>& frame, const Dense<float>& background, const Array<float>& noise) {
+        const auto seen = planes_of(frame), expected = planes_of(background), spread = spaced_planes_of(noise);
         return new_image(seen.height, seen.width, [&](auto out) { squared_distance(seen, expected, spread, out); });
       });
+  module.def("local_gain", [](const Dense<float>& seen, const Dense<float>& expected, const Dense<float>& noise) {
+    const auto own = image_of(seen), usual = image_of(expected), spread = image_of(noise);
+    bool has_changed = false;
+    const auto gain =
+        new_image(own.height, own.width, [&](auto out) { has_changed = local_gain(own, usual, spread, out); });
+    return has_changed ? std::optional(gain) : std::nullopt;
+  });
   module.attr("FLARE") = kFlare;
   module.def("light_background", [](const Dense<float>& basis, const std::vector<float>& weights, float offset,
                                     const std::optional<Dense<float>>& field, Index top, Index left, Index height,
@@ -82,8 +93,16 @@ void bind_background(py::module_& module) {
     without_gil([&, light = Light{weights, offset, image_of(field)}] { light_background(in, light, top, left, out); });
     return result;
   });
+  module.def(
+      "learn_frame", [](const Array<float>& frame, const Array<float>& background, const Array<float>& noise,
+                        const Dense<std::uint8_t>& limits, float step, Array<float>& mean, Array<float>& variance) {
+        const auto seen = spaced_planes_of(frame), expected = spaced_planes_of(background),
+                   spread = spaced_planes_of(noise);
+        const auto means = writable_planes_of(mean), squares = writable_planes_of(variance);
+        without_gil([&, most = image_of(limits)] { learn_frame(seen, expected, spread, most, step, means, squares); });
+      });
   module.def("add_observation", [](Array<float>& sums, const Array<float>& frame, const Array<float>& background,
-                                   const Array<float>& noise, const Dense<float>& weight,
+                                   const Array<float>& noise, const Dense<std::uint8_t>& weight,
                                    const std::vector<float>& regressors, float limit, float gain, float offset) {
     const Observation observation{spaced_planes_of(frame),
                                   spaced_planes_of(background),
@@ -93,9 +112,7 @@ void bind_background(py::module_& module) {
                                   limit,
                                   gain,
                                   offset};
-    const auto own = spaced_planes_of(sums);
-    const PlanesView<float> out{sums.mutable_data(), own.count, own.height, own.width, own.stride};
-    without_gil([&] { add_observation(observation, out); });
+    without_gil([&, out = writable_planes_of(sums)] { add_observation(observation, out); });
   });
 }
 

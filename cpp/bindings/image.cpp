@@ -10,18 +10,18 @@ namespace sparsight::bindings {
 namespace {
 
 // A scale's response, noise and background.
-using Images = std::tuple<Dense<float>, Dense<float>, std::optional<Dense<float>>>;
+using Images = std::tuple<Dense<Half>, Dense<float>, std::optional<Dense<float>>>;
 
 Scale scale_of(const Images& images, Index step) {
   const auto& [response, noise, background] = images;
   return {image_of(response), image_of(noise), image_of(background), step};
 }
 
-template <class Filter, class... Arguments>
-Dense<float> filtered(const Filter& filter, const Dense<float>& image, const Arguments&... arguments) {
+template <class Value = float, class Filter, class... Arguments>
+Dense<Value> filtered(const Filter& filter, const Dense<float>& image, const Arguments&... arguments) {
   const auto in = image_of(image);
   require(in.size() > 0, "expected an image");
-  return new_image(in.height, in.width, [&](auto out) { filter(in, arguments..., out); });
+  return new_image<Value>(in.height, in.width, [&](auto out) { filter(in, arguments..., out); });
 }
 
 void bind_filters(py::module_& module) {
@@ -29,11 +29,44 @@ void bind_filters(py::module_& module) {
   module.def("fine_detail", [](const Dense<float>& image) { return filtered(fine_detail, image); });
   module.def("smoothed_size", [](const Dense<float>& image) { return filtered(smoothed_size, image); });
   module.def("box_mean", [](const Dense<float>& image, int side) { return filtered(box_mean, image, side); });
-  module.def("spot_response", [](const Dense<float>& image, const std::optional<Dense<float>>& offset) {
-    return filtered(spot_response, image, image_of(offset));
+  module.def("spot_response", [](const Dense<float>& image, const Dense<float>& halved) {
+    return filtered([](auto... images) { spot_response(images...); }, image, image_of(halved));
+  });
+  module.def("known_response", [](const Dense<float>& image, const Dense<float>& halved, const Dense<float>& offset,
+                                  const Dense<Half>& known, Index step) {
+    return filtered<Half>([](auto... all) { spot_response(all...); }, image, image_of(halved), image_of(offset),
+                          image_of(known), step);
+  });
+  module.def("mark_spots", [](const Dense<float>& image, const Dense<float>& limit) {
+    return filtered<std::uint8_t>(mark_spots, image, image_of(limit));
+  });
+  module.def("widened", [](const Dense<Half>& image, bool zero_gaps) {
+    const auto in = image_of(image);
+    return new_image(in.height, in.width, [&](auto out) {
+      for (Index y = 0; y < in.height; ++y) (zero_gaps ? widen_known : widen)(in.row(y), in.width, out.row(y));
+    });
+  });
+  module.def("narrowed", [](const Dense<float>& image) {
+    const auto in = image_of(image);
+    return new_image<Half>(in.height, in.width, [&](auto out) {
+      narrow(std::vector<float>(in.data, in.data + in.size()).data(), in.size(), out.data);
+    });
   });
   module.def("shrink", [](const Dense<float>& image, Index height, Index width) {
     return new_image(height, width, [in = image_of(image)](auto out) { shrink(in, out); });
+  });
+}
+
+template <class Value>
+void bind_quantiles(py::module_& module) {
+  module.def("temporal_quantiles", [](const Array<Value>& stack, const std::optional<Array<Value>>& minus,
+                                      const std::vector<float>& shares, int least_count, bool magnitudes) {
+    const auto planes = spaced_planes_of(stack);
+    const auto others = minus ? std::optional(spaced_planes_of(*minus)) : std::nullopt;
+    Dense<float> result({Index(shares.size()), planes.height, planes.width});
+    const PlanesView<float> out{result.mutable_data(), Index(shares.size()), planes.height, planes.width};
+    without_gil([&] { temporal_quantiles(planes, others, {shares, least_count, magnitudes}, out); });
+    return result;
   });
 }
 
@@ -45,15 +78,8 @@ void bind_image(py::module_& module) {
       .value("translation", Motion::kTranslation)
       .value("affine", Motion::kAffine)
       .value("homography", Motion::kHomography);
-  module.def("temporal_quantiles", [](const Array<float>& stack, const std::optional<Array<float>>& minus,
-                                      const std::vector<float>& shares, int least_count, bool magnitudes) {
-    const auto planes = spaced_planes_of(stack);
-    const auto others = minus ? std::optional(spaced_planes_of(*minus)) : std::nullopt;
-    Dense<float> result({Index(shares.size()), planes.height, planes.width});
-    const PlanesView<float> out{result.mutable_data(), Index(shares.size()), planes.height, planes.width};
-    without_gil([&] { temporal_quantiles(planes, others, {shares, least_count, magnitudes}, out); });
-    return result;
-  });
+  bind_quantiles<float>(module);
+  bind_quantiles<Half>(module);
   module.def(
       "resample",
       [](const Dense<float>& source, const Homography& to_source, float margin, Dense<float>& result) {
@@ -61,18 +87,19 @@ void bind_image(py::module_& module) {
         without_gil([&, in = image_of(source)] { resample(in, to_source, margin, out); });
       },
       py::arg("source"), py::arg("to_source"), py::arg("margin"), py::arg("result").noconvert());
-  module.def("noise_scale", [](const Dense<float>& response, const Dense<float>& noise) {
+  module.def("noise_scale", [](const Dense<Half>& response, const Dense<float>& noise) {
     return noise_scale(image_of(response), image_of(noise));
   });
   module.attr("SUM_REACH") = kSumReach;
-  module.def("sum_terms", [](const Dense<float>& response, const Dense<float>& noise) {
-    const auto in = image_of(response), sigmas = image_of(noise);
+  module.def("sum_terms", [](const Dense<Half>& response, const Dense<float>& noise) {
+    const auto in = image_of(response);
+    const auto sigmas = image_of(noise);
     return new_image<std::int8_t>(in.height, in.width, [&](auto out) { sum_terms(in, sigmas, out); });
   });
   module.def("sum_along_velocities", [](const std::vector<Dense<std::int8_t>>& terms, Index middle) {
     std::vector<ImageView<const std::int8_t>> in;
     for (const auto& each : terms) in.push_back(image_of(each));
-    return new_image(in.at(0).height, in[0].width, [&](auto out) { sum_along_velocities(in, middle, out); });
+    return new_image<Half>(in.at(0).height, in[0].width, [&](auto out) { sum_along_velocities(in, middle, out); });
   });
   module.def("find_objects", [](const Dense<float>& remainder, const std::optional<Dense<float>>& held_out,
                                 const std::vector<Images>& scales, const std::optional<Images>& sums, float threshold) {
@@ -88,6 +115,10 @@ void bind_image(py::module_& module) {
       return find_objects(search, {out, search.remainder.height, search.remainder.width});
     });
     return py::make_tuple(to_numpy(objects), labels);
+  });
+  module.def("match_in_place", [](const Dense<float>& points, const Dense<float>& image) {
+    const Alignment result = without_gil([a = image_of(points), b = image_of(image)] { return match_in_place(a, b); });
+    return std::pair(result.quality, result.overlap);
   });
   module.def("align", [](const Dense<float>& points, const Dense<float>& image, Motion motion, const Homography& start,
                          int max_iterations) {

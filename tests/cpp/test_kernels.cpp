@@ -26,7 +26,7 @@ void check_images(Index height, Index width) {
   std::vector<std::uint8_t> grey(size, 0);
   grey.back() = 100;
   std::vector<float> planes(3 * size), zeros(3 * size, 0), ones(3 * size, 1), out(size);
-  to_planes(grey.data(), 1, 1, 0, {planes.data(), 3, height, width});
+  to_planes<std::uint8_t>({grey.data(), {height, width, 1}, {width, 1, 1}}, 1, 0, {planes.data(), 3, height, width});
   const PlanesView<const float> colour{planes.data(), 3, height, width};
   const ImageView<const float> luma{planes.data(), height, width};
 
@@ -34,12 +34,14 @@ void check_images(Index height, Index width) {
   CHECK(std::abs(out.back() - 100) < 0.01f);
   resample(luma, {0, 2, -9, -2, 0, 40, 0.1, 0, -1}, -0.5, {out.data(), height, width});
   CHECK(std::isnan(out[0]));
-  temporal_quantiles(colour, {}, {{1}, 1, false}, {out.data(), 1, height, width});
+  temporal_quantiles<float>(colour, {}, {{1}, 1, false}, {out.data(), 1, height, width});
   CHECK(out.back() == 100);
   weigh_evidence(colour, {zeros.data(), 3, height, width}, {ones.data(), 3, height, width}, {true, true},
                  {out.data(), height, width});
   CHECK(out.back() > 10 && out[0] == 0);
-  CHECK(find_peaks({luma, {ones.data(), height, width}, {}, 1}, 3).size() == 1);
+  std::vector<Half> halves(size);
+  narrow(std::vector<float>(luma.data, luma.data + size).data(), size, halves.data());
+  CHECK(find_peaks({{halves.data(), height, width}, {ones.data(), height, width}, {}, 1}, 3).size() == 1);
   CHECK(std::abs(fit_coefficients({ones.data(), 1, height, width}, {ones.data(), height, width}).values[0] - 1) < 0.1f);
   CHECK(align({ones.data(), 5, size / 2}, luma, Motion::kHomography, kStill, 3).quality == 0);
 

@@ -45,7 +45,8 @@ void weigh_evidence(PlanesView<const float> frame, PlanesView<const float> backg
                     const EvidenceOptions& options, ImageView<float> evidence) {
   require_alike(frame, background, noise);
   constexpr Index kMargin = 4;
-  const Index width = frame.width, rows = std::clamp<Index>(kStripPixels / width, 16, 64);
+  const Index width = frame.width, strips = ceil_div(frame.height, std::clamp<Index>(kStripPixels / width, 16, 64));
+  const Index rows = ceil_div(frame.height, strips);
   Strip strip(width, rows, kMargin);
   Strip::Values light(strip.size()), contrast(strip.size()), light_squared, nearby;
   Eigen::ArrayXXf plain(width, rows), shaded(width, rows);  // Squared evidence, and the same if this is a shadow.

@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "sparsight/require.h"
@@ -13,32 +14,113 @@ namespace {
 constexpr Index kSway = 3;      // Pixels by which the background may be displaced.
 constexpr double kSharp = 0.7;  // The root of the squared slopes across a clean step of 1.
 
+constexpr Index kLanes = 8;
+using Lanes = Eigen::Array<float, kLanes, 1>;
+constexpr float kLaneNumbers[kLanes] = {0, 1, 2, 3, 4, 5, 6, 7};
+
 struct Sums {
-  double area = 0, contrast = 0, distance = 0, undisplaced = 0;  // Over its inside.
-  double outline = 0;
-  double own = 0, theirs = 0, shared = 0, new_edges = 0;  // Products of the two images' gradients.
+  Lanes area = Lanes::Zero(), contrast = area, distance = area, undisplaced = area;  // Over its inside.
+  Lanes outline = area;
+  Lanes own = area, theirs = area, shared = area, new_edges = area;  // Products of the two images' gradients.
 };
 
-// How far the value lies outside those of the background round a pixel.
-float beyond_sway(ImageView<const float> background, Index y, Index x, float value) {
-  constexpr Index kSide = 2 * kSway + 1;
-  if (y >= kSway && x >= kSway && y + kSway < background.height && x + kSway < background.width) {
-    using Half = Eigen::Array<float, kSway + 1, 1>;  // Two overlap to make a row.
-    Half low = Half::Constant(INFINITY), high = -low;
-    for (Index row = 0; row < kSide; ++row) {
-      const float* middle = background.row(y - kSway + row) + x;
-      const Half left(middle - kSway), right(middle);
-      low = low.min(left.min(right)), high = high.max(left.max(right));
+// The measures of a run of pixels in one row, which must not touch the edge of the frame.
+class Runs {
+ public:
+  Runs(PlanesView<const float> frame, PlanesView<const float> background, PlanesView<const float> noise,
+       ImageView<const std::int32_t> labels)
+      : frame_(frame),
+        background_(background),
+        noise_(noise),
+        labels_(labels),
+        lines_(Eigen::ArrayXXf::Zero(frame.width + 2 * kLanes, kLines)) {}
+
+  void add(Index y, Index left, Index length, Sums& sums) {
+    const Index width = frame_.width, at = y * width + left;
+    // Runs are short, so loops go on to the end of a vector register wherever the row does.
+    const Index whole = round_up(length, kLanes), count = std::min(whole, width - 1 - left);
+    for (int name = 0; name < kLow; ++name) std::fill_n(line(Name(name)), whole, 0.f);
+    for (Index plane = 0; plane < frame_.count; ++plane) {
+      find_sway({background_.plane(plane), frame_.height, width}, y, left, count);
+      add_slopes(frame_.plane(plane) + at, background_.plane(plane) + at, count, line(kOwn), line(kTheirs),
+                 line(kShared));
+      add_gaps(frame_.plane(plane) + at, background_.plane(plane) + at, noise_.plane(plane) + at, count,
+               line(kContrast), line(kDistance), line(kUndisplaced));
     }
-    return std::max({low.minCoeff() - value, value - high.maxCoeff(), 0.f});
+    const std::int32_t* labels = labels_.data + at;
+    float* __restrict inside = line(kLow);
+    for (Index x = 0; x < count; ++x)
+      inside[x] =
+          (labels[x - 1] != 0) & (labels[x + 1] != 0) & (labels[x - width] != 0) & (labels[x + width] != 0) ? 1.f : 0.f;
+    for (Index x = 0; x < length; x += kLanes) {
+      const Lanes in_run = (float(length - x) - Lanes(kLaneNumbers)).min(1).max(0);
+      const auto of = [&](Name name) -> Lanes { return in_run * Lanes(line(name) + x); };
+      const Lanes is_inside = of(kLow), own = of(kOwn), theirs = of(kTheirs), shared = of(kShared);
+      sums.area += is_inside, sums.outline += in_run - is_inside;
+      sums.contrast += is_inside * of(kContrast).sqrt(), sums.distance += is_inside * of(kDistance).sqrt();
+      sums.undisplaced += is_inside * of(kUndisplaced).sqrt();
+      sums.own += own, sums.theirs += theirs, sums.shared += shared;
+      // What is left of the frame's gradient when the background's, in any light, is taken off.
+      const Lanes gain = (shared / (theirs + 1)).max(0).min(3);
+      sums.new_edges += (own - 2 * gain * shared + gain.square() * theirs).max(0);
+    }
   }
-  float low = INFINITY, high = -INFINITY;
-  for (Index row = std::max<Index>(y - kSway, 0); row <= std::min(y + kSway, background.height - 1); ++row) {
-    for (Index col = std::max<Index>(x - kSway, 0); col <= std::min(x + kSway, background.width - 1); ++col)
-      low = std::min(low, background.row(row)[col]), high = std::max(high, background.row(row)[col]);
+
+ private:
+  enum Name { kOwn, kTheirs, kShared, kContrast, kDistance, kUndisplaced, kLow, kHigh, kLines };
+
+  float* line(Name name) { return &lines_(0, name); }
+
+  // The extremes of the background down each column that the run may have come from.
+  void find_sway(ImageView<const float> background, Index y, Index left, Index count) {
+    std::array<const float*, 2 * kSway + 1> rows;
+    for (Index k = 0; k <= 2 * kSway; ++k)
+      rows[k] = background.row(std::clamp<Index>(y + k - kSway, 0, background.height - 1));
+    const Index first = left - kSway, before = std::max<Index>(-first, 0),
+                end = std::min(count + kLanes, background.width - first);
+    float* __restrict low = line(kLow), * __restrict high = line(kHigh);
+    for (Index x = before; x < end; ++x) {
+      float least = INFINITY, most = -INFINITY;
+      for (const float* row : rows) least = std::min(least, row[first + x]), most = std::max(most, row[first + x]);
+      low[x] = least, high[x] = most;
+    }
+    for (float* each : {line(kLow), line(kHigh)}) {
+      std::fill_n(each, before, each[before]);
+      std::fill(each + end, each + count + kLanes, each[end - 1]);
+    }
   }
-  return std::max({low - value, value - high, 0.f});
-}
+
+  EIGEN_DONT_INLINE void add_slopes(const float* a, const float* b, Index count, float* __restrict own,
+                                    float* __restrict theirs, float* __restrict shared) const {
+    for (const Index step : {Index(1), frame_.width}) {
+      for (Index x = 0; x < count; ++x) {
+        const float ours = (a[x + step] - a[x - step]) / 2, behind = (b[x + step] - b[x - step]) / 2;
+        own[x] += ours * ours, theirs[x] += behind * behind, shared[x] += ours * behind;
+      }
+    }
+  }
+
+  EIGEN_DONT_INLINE void add_gaps(const float* a, const float* b, const float* noise, Index count,
+                                  float* __restrict contrast, float* __restrict distance,
+                                  float* __restrict undisplaced) {
+    const float *low = line(kLow), *high = line(kHigh);
+    for (Index x = 0; x < count; ++x) {
+      float least = low[x], most = high[x];
+      for (Index k = 1; k <= 2 * kSway; ++k) {
+        const float lower = low[x + k], higher = high[x + k];
+        least = lower < least ? lower : least, most = higher > most ? higher : most;
+      }
+      const float change = a[x] - b[x], beyond = std::max(std::max(least - a[x], a[x] - most), 0.f),
+                  precision = 1 / (noise[x] * noise[x]);
+      contrast[x] += change * change, distance[x] += change * change * precision,
+          undisplaced[x] += beyond * beyond * precision;
+    }
+  }
+
+  PlanesView<const float> frame_, background_, noise_;
+  ImageView<const std::int32_t> labels_;
+  Eigen::ArrayXXf lines_;
+};
 
 }  // namespace
 
@@ -49,38 +131,22 @@ std::vector<float> region_strengths(PlanesView<const float> frame, PlanesView<co
             "the frame must have the size of the background");
   require(labels.height == frame.height && labels.width == frame.width, "the labels must have the size of the frame");
   std::vector<Sums> regions(count);
-  const Index width = frame.width;
-  for (Index y = 1; y < frame.height - 1; ++y) {
-    const auto is_marked = [row = labels.row(y)](Index x) { return row[x] > 0; };
-    for_each_where(1, width - 1, is_marked, [&](Index x) {
-      const Index at = y * width + x, label = labels.data[at];
-      if (label >= count) return;
-      const bool is_inside =
-          labels.data[at - 1] && labels.data[at + 1] && labels.data[at - width] && labels.data[at + width];
-      float own = 0, theirs = 0, shared = 0, contrast = 0, distance = 0, undisplaced = 0;
-      for (Index plane = 0; plane < frame.count; ++plane) {
-        const float *a = frame.plane(plane) + at, *b = background.plane(plane) + at;
-        for (const Index step : {Index(1), width}) {
-          const float ours = (a[step] - a[-step]) / 2, behind = (b[step] - b[-step]) / 2;
-          own += ours * ours, theirs += behind * behind, shared += ours * behind;
-        }
-        if (!is_inside) continue;
-        const float gap =
-            beyond_sway({background.plane(plane), frame.height, width}, y, x, *a) / noise.plane(plane)[at];
-        contrast += (*a - *b) * (*a - *b), undisplaced += gap * gap;
-        distance += std::pow((*a - *b) / noise.plane(plane)[at], 2.f);
-      }
-      Sums& sums = regions[label];
-      sums.own += own, sums.theirs += theirs, sums.shared += shared;
-      sums.area += is_inside, sums.contrast += std::sqrt(contrast), sums.distance += std::sqrt(distance),
-          sums.undisplaced += std::sqrt(undisplaced);
-      // What is left of the frame's gradient when the background's, in any light, is taken off.
-      const float gain = std::clamp(shared / (theirs + 1), 0.f, 3.f);
-      sums.new_edges += std::max(own - 2 * gain * shared + gain * gain * theirs, 0.f), sums.outline += !is_inside;
-    });
+  Runs runs(frame, background, noise, labels);
+  for (Index y = 1, last = frame.width - 1; y < frame.height - 1; ++y) {
+    const std::int32_t* row = labels.row(y);
+    for_each_where(
+        1, last, [=](Index x) { return (row[x] > 0) & ((row[x] != row[x - 1]) | (x == 1)); },
+        [&](Index x) {
+          const Index end =
+              std::find_if(row + x, row + last, [&](std::int32_t other) { return other != row[x]; }) - row;
+          if (row[x] < count) runs.add(y, x, end - x, regions[row[x]]);
+        });
   }
   std::vector<float> strengths;
-  for (const auto& [area, contrast, distance, undisplaced, outline, own, theirs, shared, new_edges] : regions) {
+  for (const Sums& sums : regions) {
+    const double area = sums.area.sum(), outline = sums.outline.sum(), new_edges = sums.new_edges.sum();
+    const double contrast = sums.contrast.sum(), distance = sums.distance.sum(), undisplaced = sums.undisplaced.sum();
+    const double own = sums.own.sum(), theirs = sums.theirs.sum(), shared = sums.shared.sum();
     const double sharpness = std::min(std::sqrt(new_edges / (outline + 1)) * area / (contrast + 1e-9) / kSharp, 1.0);
     const double new_texture = 1 - std::pow(std::max(shared, 0.0), 2) / (own * theirs + 1e-9);
     const double share = undisplaced / (distance + 1e-9) * sharpness * new_texture * new_texture;

@@ -48,32 +48,25 @@ void match_light(ImageView<float> image, ImageView<const float> base) {
   columns_of(image) = columns_of(image) * (1 / gain) + (level - (level + offset + fit[1]) / gain);
 }
 
-void subtract_base(ImageView<float> image, ImageView<const float> base, ImageView<std::uint8_t> seen) {
-  require(image.size() == base.size(), "the images must have one size");
-  float* __restrict values = image.data;
-  std::uint8_t* __restrict is_seen = seen.data;
-  for (Index i = 0, size = image.size(); i < size; ++i) {
-    const float change = values[i] - base.data[i];
-    is_seen[i] = change == change;
-    values[i] = change == change ? change : 0;
-  }
-}
-
-void remove_stripes(ImageView<float> remainder, ImageView<const std::uint8_t> seen, float limit) {
-  require(remainder.height == seen.height && remainder.width == seen.width, "the images must have one size");
-  auto rows = columns_of(remainder);
-  Eigen::ArrayXf down = Eigen::ArrayXf::Zero(seen.width), counts = down, across(seen.height), clipped, known = down;
-  for (Index y = 0; y < seen.height; ++y) {
-    std::copy_n(seen.row(y), seen.width, known.data());
-    clipped = rows.col(y).max(-limit).min(limit);
+void subtract_base(ImageView<float> image, ImageView<const float> base, float limit, ImageView<Half> remainder) {
+  require(image.height == base.height && image.width == base.width, "the images must have one size");
+  const Index width = image.width;
+  Eigen::ArrayXf down = Eigen::ArrayXf::Zero(width), counts = down, across(image.height), clipped(width), known(width);
+  for (Index y = 0; y < image.height; ++y) {
+    float* __restrict changes = image.row(y), * __restrict own = clipped.data(), * __restrict is_known = known.data();
+    for (Index x = 0; x < width; ++x) {
+      const float change = changes[x] -= base.row(y)[x];
+      is_known[x] = change == change ? 1.f : 0.f;
+      own[x] = change == change ? std::min(std::max(change, -limit), limit) : 0;
+    }
     across[y] = clipped.sum() / std::max(known.sum(), kShortestStripe);
     down += clipped;
     counts += known;
   }
   down /= counts.max(kShortestStripe);
-  for (Index y = 0; y < seen.height; ++y) {
-    std::copy_n(seen.row(y), seen.width, known.data());
-    rows.col(y) = (rows.col(y) - down - across[y]) * known;
+  for (Index y = 0; y < image.height; ++y) {
+    clipped = columns_of(image).col(y) - down - across[y];
+    narrow(clipped.data(), width, remainder.row(y));
   }
 }
 

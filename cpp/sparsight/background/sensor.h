@@ -1,8 +1,7 @@
 // What a thermal sensor adds to one frame: drift in gain and offset, and stripes.
 #pragma once
 
-#include <cstdint>
-
+#include "sparsight/image/half.h"
 #include "sparsight/image/image.h"
 
 namespace sparsight {
@@ -10,11 +9,8 @@ namespace sparsight {
 // Gives the image the base's gain and offset, in place. Either may hold NaN.
 void match_light(ImageView<float> image, ImageView<const float> base);
 
-// In place. Where either is NaN, the image becomes 0 and so does `seen`.
-void subtract_base(ImageView<float> image, ImageView<const float> base, ImageView<std::uint8_t> seen);
-
-// Takes each column's and row's mean from the remainder, in place. It is 0 where `seen` is. No pixel counts for more
-// than `limit`.
-void remove_stripes(ImageView<float> remainder, ImageView<const std::uint8_t> seen, float limit);
+// The image less the base, and less each column's and row's mean, in which no pixel counts for more than `limit`.
+// It is NaN where either is. The image is spoilt.
+void subtract_base(ImageView<float> image, ImageView<const float> base, float limit, ImageView<Half> remainder);
 
 }  // namespace sparsight

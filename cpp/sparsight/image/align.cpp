@@ -6,6 +6,7 @@
 #include <limits>
 #include <vector>
 
+#include "sparsight/image/filters.h"
 #include "sparsight/linalg/matrix.h"
 #include "sparsight/middle.h"
 #include "sparsight/require.h"
@@ -55,6 +56,16 @@ class Aligner {
 
   // False if too few points fall inside the image.
   bool sample(const Transform& transform) {
+    return sample(transform, [&](float x, float y) {
+      const auto left = static_cast<Index>(x), top = static_cast<Index>(y);
+      const float *above = image_.row(top) + left, *below = above + image_.width, across = x - left;
+      const float upper = above[0] + across * (above[1] - above[0]), lower = below[0] + across * (below[1] - below[0]);
+      return upper + (y - top) * (lower - upper);
+    });
+  }
+
+  template <class Value>
+  bool sample(const Transform& transform, const Value& value_at) {
     const Eigen::Matrix3f t = transform.cast<float>();
     const Values depth = t(2, 0) * x_ + t(2, 1) * y_ + t(2, 2);
     const Values xs = (t(0, 0) * x_ + t(0, 1) * y_ + t(0, 2)) / depth,
@@ -63,12 +74,7 @@ class Aligner {
       // The filter's own edge effects are kept out.
       const bool inside = xs[i] >= 2 && ys[i] >= 2 && xs[i] < image_.width - 3 && ys[i] < image_.height - 3;
       inside_[i] = inside;
-      warped_[i] = 0;
-      if (!inside) continue;
-      const auto left = static_cast<Index>(xs[i]), top = static_cast<Index>(ys[i]);
-      const float *above = image_.row(top) + left, *below = above + image_.width, across = xs[i] - left;
-      const float upper = above[0] + across * (above[1] - above[0]), lower = below[0] + across * (below[1] - below[0]);
-      warped_[i] = upper + (ys[i] - top) * (lower - upper);
+      warped_[i] = inside ? value_at(xs[i], ys[i]) : 0;
     }
     const float typical = median_inside(warped_.abs(), inside_);
     if (gain_ == 0 && typical > 0) gain_ = median_inside(value_.abs(), inside_) / typical;
@@ -143,6 +149,16 @@ Alignment align(ImageView<const float> points, ImageView<const float> image, Mot
   }
   std::copy_n(transform.data(), 9, result.transform.begin());
   return {result.transform, aligner.quality(), aligner.overlap()};
+}
+
+Alignment match_in_place(ImageView<const float> points, ImageView<const float> unfiltered) {
+  require(points.height == 5, "points must have five rows");
+  const Homography still{1, 0, 0, 0, 1, 0, 0, 0, 1};
+  if (points.width < kFewestPoints) return {still, 0, 0};
+  Aligner aligner(points, unfiltered, Motion::kTranslation);
+  const auto detail = [&](float x, float y) { return fine_detail_at(unfiltered, Index(y), Index(x)); };
+  if (!aligner.sample(Transform::Identity(), detail)) return {still, 0, 0};
+  return {still, aligner.quality(), aligner.overlap()};
 }
 
 }  // namespace sparsight

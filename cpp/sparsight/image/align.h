@@ -26,4 +26,7 @@ struct Alignment {
 Alignment align(ImageView<const float> points, ImageView<const float> image, Motion motion, const Homography& start,
                 int max_iterations);
 
+// How well the points match where they stand. This image is not yet filtered, and fine_detail is found only at them.
+Alignment match_in_place(ImageView<const float> points, ImageView<const float> unfiltered);
+
 }  // namespace sparsight

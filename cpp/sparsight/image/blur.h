@@ -29,6 +29,11 @@ Taps<Radius> gaussian_taps(float sigma) {
   return taps;
 }
 
+inline Index mirrored(Index at, Index size) {
+  while (size > 1 && (at < 0 || at >= size)) at = at < 0 ? -at : 2 * (size - 1) - at;
+  return size > 1 ? at : 0;
+}
+
 // The image is mirrored about its outermost pixels.
 template <int Radius>
 class Blur {
@@ -52,11 +57,6 @@ class Blur {
 
  private:
   using Lines = std::array<const float*, 2 * Radius + 1>;
-
-  static Index mirrored(Index at, Index size) {
-    while (size > 1 && (at < 0 || at >= size)) at = at < 0 ? -at : 2 * (size - 1) - at;
-    return size > 1 ? at : 0;
-  }
 
   static void combine(Lines lines, Taps<Radius> taps, Index width, float* __restrict out) {
     for (Index x = 0; x < width; ++x) {

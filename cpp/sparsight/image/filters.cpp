@@ -9,6 +9,7 @@ namespace sparsight {
 namespace {
 
 constexpr float kSpotSigma = 0.9f;
+constexpr int kShadeReach = 5;
 
 void subtract(const float* a, const float* b, Index count, float* result) {
   for (Index x = 0; x < count; ++x) result[x] = a[x] - b[x];
@@ -22,22 +23,116 @@ void for_each_covered(Index cell, Index cells, Index pixels, const Visit& visit)
     visit(at, float(std::min((at + 1) * cells, end) - std::max(at * cells, begin)) / float(pixels));
 }
 
+constexpr Taps<2> kBinomial{6 / 16.f, 4 / 16.f, 1 / 16.f};
+
+// The rows of a spot's response, which must be asked for in order.
+class SpotFilter {
+ public:
+  SpotFilter(ImageView<const float> image, ImageView<const float> halved)
+      : spot_(image, gaussian_taps<2>(kSpotSigma)),
+        surround_(halved, kBinomial),
+        height_(halved.height),
+        width_(halved.width),
+        line_(width_ + 2),
+        result_(2 * width_),
+        result_width_(image.width) {
+    require(height_ == (image.height + 1) / 2 && width_ == (image.width + 1) / 2, "expected half the size");
+    shift_in(mirrored(-1, height_));
+    shift_in(0);
+  }
+
+  float* row(Index y) {
+    if (y % 2 == 0) shift_in(std::min(y / 2 + 1, height_ - 1));
+    const float before = y % 2 ? 0 : 1 / 8.f, after = y % 2 ? 1 / 2.f : 1 / 8.f, own = 1 - before - after;
+    const float *above = rows_[0].data(), *middle = rows_[1].data(), *below = rows_[2].data();
+    float* __restrict line = &line_[1];
+    for (Index x = 0; x < width_; ++x) line[x] = before * above[x] + own * middle[x] + after * below[x];
+    line[-1] = line[mirrored(-1, width_)], line[width_] = line[width_ - 1];
+    float* __restrict result = result_.data();
+    for (Index x = 0; x < width_; ++x) {
+      result[2 * x] = (line[x - 1] + line[x + 1]) * (1 / 8.f) + line[x] * (6 / 8.f);
+      result[2 * x + 1] = (line[x] + line[x + 1]) * (1 / 2.f);
+    }
+    subtract(spot_.row(y), result, result_width_, result);
+    return result;
+  }
+
+ private:
+  void shift_in(Index y) {
+    std::rotate(rows_.begin(), rows_.begin() + 1, rows_.end());
+    const float* blurred = surround_.row(y);
+    rows_[2].assign(blurred, blurred + width_);
+  }
+
+  Blur<2> spot_, surround_;
+  Index height_, width_;
+  std::array<std::vector<float>, 3> rows_;
+  std::vector<float> line_, result_;
+  Index result_width_;
+};
+
 }  // namespace
 
 void fine_detail(ImageView<const float> image, ImageView<float> result) {
-  Blur<2> narrow(image, {6 / 16.f, 4 / 16.f, 1 / 16.f});
-  Blur<5> wide(image, box_taps<5>());
+  Blur<2> narrow(image, kBinomial);
+  Blur<kShadeReach> wide(image, box_taps<kShadeReach>());
   for (Index y = 0; y < image.height; ++y) subtract(narrow.row(y), wide.row(y), image.width, result.row(y));
 }
 
-void spot_response(ImageView<const float> image, std::optional<ImageView<const float>> offset,
-                   ImageView<float> result) {
-  require(!offset || offset->size() == image.size(), "the images must have one size");
-  Blur<3> spot(image, gaussian_taps<3>(kSpotSigma));
-  Blur<7> surround(image, gaussian_taps<7>(kSurroundSigma));
+float fine_detail_at(ImageView<const float> image, Index y, Index x) {
+  constexpr int kSide = 2 * kShadeReach + 1;
+  using Row = Eigen::Array<float, kSide + 1, 1>;  // Whole vector registers.
+  const Index left = x - kShadeReach;
+  const bool fits = left >= 0 && left + kSide < image.width;
+  Row wide = Row::Zero(), narrow = Row::Zero(), own;
+  for (int down = -kShadeReach; down <= kShadeReach; ++down) {
+    const float* row = image.row(mirrored(y + down, image.height));
+    if (fits) own = Eigen::Map<const Row>(row + left);
+    for (int k = 0; !fits && k <= kSide; ++k) own[k] = row[mirrored(left + k, image.width)];
+    wide += own;
+    if (std::abs(down) <= 2) narrow += kBinomial[std::abs(down)] * own;
+  }
+  float sum = -wide.head<kSide>().sum() / (kSide * kSide);
+  for (int k = -2; k <= 2; ++k) sum += kBinomial[std::abs(k)] * narrow[kShadeReach + k];
+  return sum;
+}
+
+void spot_response(ImageView<const float> image, ImageView<const float> halved, ImageView<float> result) {
+  SpotFilter filter(image, halved);
+  for (Index y = 0; y < image.height; ++y) std::copy_n(filter.row(y), image.width, result.row(y));
+}
+
+void spot_response(ImageView<const float> image, ImageView<const float> halved, ImageView<const float> offset,
+                   ImageView<const Half> known, Index step, ImageView<Half> result) {
+  const Index width = image.width;
+  require(offset.size() == image.size() && step > 0 && ceil_div(known.height, step) == image.height &&
+              ceil_div(known.width, step) == width,
+          "the images must have one size");
+  SpotFilter filter(image, halved);
+  std::vector<float> line(known.width);
   for (Index y = 0; y < image.height; ++y) {
-    subtract(spot.row(y), surround.row(y), image.width, result.row(y));
-    if (offset) subtract(result.row(y), offset->row(y), image.width, result.row(y));
+    widen(known.row(y * step), known.width, line.data());
+    float* __restrict response = filter.row(y);
+    const float *less = offset.row(y), *gaps = line.data();
+    for (Index x = 0; x < width; ++x) response[x] += 0 * gaps[x * step] - less[x];
+    narrow(response, width, result.row(y));
+  }
+}
+
+void mark_spots(ImageView<const float> image, ImageView<const float> limit, ImageView<std::uint8_t> result) {
+  require(limit.size() == image.size(), "the images must have one size");
+  const Index width = image.width;
+  Blur<2> blur(image, gaussian_taps<2>(1));
+  std::vector<std::uint8_t> line(width + 2, 0);
+  std::fill_n(result.data, result.size(), 0);
+  for (Index y = 0; y < image.height; ++y) {
+    const float *row = blur.row(y), *most = limit.row(y);
+    std::uint8_t* __restrict passes = &line[1];
+    for (Index x = 0; x < width; ++x) passes[x] = std::abs(row[x]) > most[x];
+    for (Index near = std::max<Index>(y - 1, 0); near < std::min(y + 2, image.height); ++near) {
+      std::uint8_t* __restrict marks = result.row(near);
+      for (Index x = 0; x < width; ++x) marks[x] |= passes[x - 1] | passes[x] | passes[x + 1];
+    }
   }
 }
 

@@ -3,10 +3,10 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <array>
+#include <bitset>
 #include <cmath>
 
 #include "sparsight/require.h"
-#include "sparsight/search.h"
 
 namespace sparsight {
 namespace {
@@ -18,24 +18,36 @@ constexpr float kFootRadii[] = {3.4f, 5};  // Just past the filter's spot, and a
 constexpr Index kFitReach = 4;
 constexpr float kUsualShift = 1;  // Pixels of the scale. With a gain of the same size, it is the fit's prior.
 
+constexpr Index kBlock = 32;  // Pixels that are dismissed at once.
+constexpr auto kBits = [] {
+  std::array<std::uint32_t, kBlock> bits{};
+  for (Index i = 0; i < kBlock; ++i) bits[i] = 1u << i;
+  return bits;
+}();
+
 // The pixels round one, with zeros for what is missing or outside the image.
 class Patch {
  public:
   static constexpr int kReach = 5, kSide = 2 * kReach + 1, kRow = 16;
   using Row = Eigen::Array<float, kRow, 1>;
 
-  Patch(Image image, Index y, Index x) {
+  template <class Value>
+  Patch(ImageView<const Value> image, Index y, Index x) {
     const bool fits = x >= kReach && x - kReach + kRow <= image.width;
-    for (Index down = -kReach; down <= kReach; ++down) {
+    for (Index down = -kReach; down <= kReach + 1; ++down) {
       Eigen::Map<Row> own(&values_[(down + kReach) * kRow]);
       const Index row = y + down;
+      const bool has_row = down <= kReach && row >= 0 && row < image.height;
+      if (has_row && fits) {
+        const Row loaded =
+            Eigen::Map<const Eigen::Array<Value, kRow, 1>>(image.row(row) + x - kReach).template cast<float>();
+        own = loaded.cwiseTypedEqual(loaded).select(loaded, Row::Zero());
+        continue;
+      }
       own.setZero();
-      if (row < 0 || row >= image.height) continue;
-      if (fits) own = Eigen::Map<const Row>(image.row(row) + x - kReach);
-      for (Index col = std::max<Index>(x - kReach, 0); !fits && col < std::min(x + kReach + 1, image.width); ++col)
-        own[col - x + kReach] = image.row(row)[col];
+      for (Index col = std::max<Index>(x - kReach, 0); has_row && col < std::min(x + kReach + 1, image.width); ++col)
+        own[col - x + kReach] = std::isnan(float(image.row(row)[col])) ? 0 : float(image.row(row)[col]);
     }
-    for (float& value : values_) value = value == value ? value : 0;
   }
 
   float operator()(Index down, Index right) const { return values_[(down + kReach) * kRow + right + kReach]; }
@@ -44,24 +56,24 @@ class Patch {
   Row row(Index down, Index right) const { return Row(&values_[(down + kReach) * kRow + right + kReach]); }
 
  private:
-  std::array<float, (kSide + 1) * kRow> values_{};
+  alignas(64) std::array<float, (kSide + 1) * kRow> values_;
 };
 
 // The third highest of the directions: a line or an edge fills at least three, and one neighbouring spot fewer.
 float foot_level(const Patch& patch, float sign) {
   static const auto offsets = [] {
-    std::array<std::array<long, 4>, kDirections> table{};
+    std::array<std::array<Index, 2>, kDirections> table{};
     for (int k = 0; k < kDirections; ++k) {
-      const double dy = std::sin(6.283185307179586 * k / kDirections),
-                   dx = std::cos(6.283185307179586 * k / kDirections);
-      const auto [near, far] = kFootRadii;
-      table[k] = {std::lround(near * dy), std::lround(near * dx), std::lround(far * dy), std::lround(far * dx)};
+      const double angle = 6.283185307179586 * k / kDirections;
+      for (int ring = 0; ring < 2; ++ring)
+        table[k][ring] = std::lround(kFootRadii[ring] * std::sin(angle)) * Patch::kRow +
+                         std::lround(kFootRadii[ring] * std::cos(angle));
     }
     return table;
   }();
   float first = -INFINITY, second = first, third = first;
   for (const auto& o : offsets) {
-    const float level = std::max(sign * patch(o[0], o[1]), sign * patch(o[2], o[3]));
+    const float level = std::max(sign * patch(0, o[0]), sign * patch(0, o[1]));
     third = std::max(third, std::min(second, level));
     second = std::max(second, std::min(first, level));
     first = std::max(first, level);
@@ -106,11 +118,6 @@ float vertex(float before, float centre, float after) {
 std::optional<Peak> peak_at(const Scale& scale, Index y, Index x, float sigma, float threshold) {
   const Patch response(scale.response, y, x);
   const float value = response(0, 0), height = std::abs(value), sign = std::copysign(1.f, value);
-  // Of equal neighbours, the first.
-  for (Index near = 0; near < 9; ++near) {
-    const float other = sign * response(near / 3 - 1, near % 3 - 1);
-    if (near < 4 ? other >= height : other > height) return {};
-  }
   const float ridge = std::max(foot_level(response, sign) - sigma, 0.f);
   if (height - ridge <= threshold * sigma) return {};
   const float displaced = scale.background ? displaced_share(response, {*scale.background, y, x}) : 0;
@@ -126,13 +133,13 @@ std::optional<Peak> peak_at(const Scale& scale, Index y, Index x, float sigma, f
 
 }  // namespace
 
-float noise_scale(Image response, Image noise) {
+float noise_scale(ImageView<const Half> response, Image noise) {
   require(noise.height == response.height && noise.width == response.width, "the images must have one size");
   const Index step = 1 + Index(std::sqrt(double(response.size()) / 4000));
   double sum = 0, count = 0;
   for (Index y = 0; y < response.height; y += step) {
     for (Index x = 0; x < response.width; x += step) {
-      const float size = std::abs(response.row(y)[x] / noise.row(y)[x]);
+      const float size = std::abs(float(response.row(y)[x]) / noise.row(y)[x]);
       if (size >= 0) sum += std::min(size, 3.f), ++count;
     }
   }
@@ -140,26 +147,39 @@ float noise_scale(Image response, Image noise) {
 }
 
 std::vector<Peak> find_peaks(const Scale& scale, float threshold) {
-  const Image response = scale.response;
-  const float factor = noise_scale(response, scale.noise);
+  const Index height = scale.response.height, width = scale.response.width;
+  const float factor = noise_scale(scale.response, scale.noise);
   std::vector<Peak> peaks;
-  for (Index y = 0; y < response.height; ++y) {
-    const float *own = response.row(y), *noise = scale.noise.row(y);
-    const float *above = response.row(y - (y > 0)), *below = response.row(y + (y + 1 < response.height));
+  // Three rows in turn, with a zero on either side.
+  std::vector<float> lines(3 * (width + 2), 0);
+  const auto line = [&](Index y) { return &lines[(y + 3) % 3 * (width + 2) + 1]; };
+  widen(scale.response.row(0), width, line(0));
+  for (Index y = 0; y < height; ++y) {
+    y + 1 < height ? widen(scale.response.row(y + 1), width, line(y + 1)) : void(std::fill_n(line(y + 1), width, 0.f));
+    const float *above = line(y - 1), *own = line(y), *below = line(y + 1), *noise = scale.noise.row(y);
     const auto is_high = [=](Index x) { return std::abs(own[x]) > threshold * (noise[x] * factor); };
-    const auto may_be_peak = [=](Index x) {
-      const float sign = std::copysign(1.f, own[x]), height = std::abs(own[x]);
-      const auto tops = [=](const float* row) {
-        return int(sign * row[x - 1] > height) | int(sign * row[x] > height) | int(sign * row[x + 1] > height);
+    // Of equal neighbours, the first.
+    const auto is_extreme = [=](Index x) {
+      const float sign = std::copysign(1.f, own[x]), size = std::abs(own[x]);
+      const auto reaches = [=](float other) { return int(sign * other >= size); };
+      const auto passes = [=](float other) { return int(sign * other > size); };
+      return is_high(x) > (reaches(above[x - 1]) | reaches(above[x]) | reaches(above[x + 1]) | reaches(own[x - 1]) |
+                           passes(own[x + 1]) | passes(below[x - 1]) | passes(below[x]) | passes(below[x + 1]));
+    };
+    for (Index first = 0; first < width; first += kBlock) {
+      const Index count = std::min(kBlock, width - first);
+      // A bit for each pixel of the block.
+      const auto passing = [=](const auto& test) {
+        std::uint32_t bits = 0;
+        for (Index i = 0; i < count; ++i) bits |= -std::uint32_t(test(first + i)) & kBits[i];
+        return bits;
       };
-      return is_high(x) > (tops(above) | tops(own) | tops(below));
-    };
-    const auto look = [&](Index x) {
-      if (const auto peak = peak_at(scale, y, x, noise[x] * factor, threshold)) peaks.push_back(*peak);
-    };
-    for_each_where(0, 1, is_high, look);
-    for_each_where(1, response.width - 1, may_be_peak, look);
-    for_each_where(std::max<Index>(response.width - 1, 1), response.width, is_high, look);
+      if (!passing(is_high)) continue;
+      for (std::uint32_t bits = passing(is_extreme); bits; bits &= bits - 1) {
+        const Index x = first + Index(std::bitset<kBlock>((bits - 1) & ~bits).count());
+        if (const auto peak = peak_at(scale, y, x, noise[x] * factor, threshold)) peaks.push_back(*peak);
+      }
+    }
   }
   return peaks;
 }

@@ -4,13 +4,14 @@
 #include <optional>
 #include <vector>
 
+#include "sparsight/image/half.h"
 #include "sparsight/image/image.h"
 
 namespace sparsight {
 
 // One size of spot. Its pixels are `step` of the frame's apart.
 struct Scale {
-  ImageView<const float> response;  // NaN where there is no data.
+  ImageView<const Half> response;  // NaN where there is no data.
   ImageView<const float> noise;
   std::optional<ImageView<const float>> background;  // Through the same filter.
   Index step;
@@ -28,6 +29,6 @@ struct Peak {
 std::vector<Peak> find_peaks(const Scale& scale, float threshold);
 
 // The factor on `noise` in this image: above 1 if it is noisy throughout, as a key frame or a blurred one is.
-float noise_scale(ImageView<const float> response, ImageView<const float> noise);
+float noise_scale(ImageView<const Half> response, ImageView<const float> noise);
 
 }  // namespace sparsight

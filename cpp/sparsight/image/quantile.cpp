@@ -71,9 +71,13 @@ void load(const float* __restrict values, const float* __restrict minus, float s
   }
 }
 
+const float* as_floats(const float* values, Index, float*) { return values; }
+const float* as_floats(const Half* values, Index count, float* room) { return widen(values, count, room), room; }
+
 }  // namespace
 
-void temporal_quantiles(PlanesView<const float> stack, std::optional<PlanesView<const float>> minus,
+template <class Value>
+void temporal_quantiles(PlanesView<const Value> stack, std::optional<PlanesView<const Value>> minus,
                         const QuantileOptions& options, PlanesView<float> result) {
   require(stack.count >= 1 && options.least_count >= 1, "expected at least one image");
   require(!minus || (minus->count == stack.count && minus->size() == stack.size()), "the stacks must have one shape");
@@ -88,7 +92,9 @@ void temporal_quantiles(PlanesView<const float> stack, std::optional<PlanesView<
     const Index pixels = std::min(kBlockPixels, stack.size() - first);
     Eigen::Array<float, kBlockPixels, 1> present = decltype(present)::Zero();
     for (Index t = 0; t < stack.count; ++t) {
-      load(stack.plane(t) + first, minus ? minus->plane(t) + first : kZeros, options.magnitudes ? -1 : 1, pixels,
+      float room[2][kBlockPixels];
+      load(as_floats(stack.plane(t) + first, pixels, room[0]),
+           minus ? as_floats(minus->plane(t) + first, pixels, room[1]) : kZeros, options.magnitudes ? -1 : 1, pixels,
            &block(0, t), present.data());
     }
     for (Index at = 0; at < pixels; at += kLanes) {
@@ -106,5 +112,10 @@ void temporal_quantiles(PlanesView<const float> stack, std::optional<PlanesView<
     }
   }
 }
+
+template void temporal_quantiles(PlanesView<const float>, std::optional<PlanesView<const float>>,
+                                 const QuantileOptions&, PlanesView<float>);
+template void temporal_quantiles(PlanesView<const Half>, std::optional<PlanesView<const Half>>, const QuantileOptions&,
+                                 PlanesView<float>);
 
 }  // namespace sparsight

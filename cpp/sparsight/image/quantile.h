@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "sparsight/image/half.h"
 #include "sparsight/image/image.h"
 
 namespace sparsight {
@@ -15,8 +16,9 @@ struct QuantileOptions {
 };
 
 // Of `stack`, or of its difference from `minus`, with a plane of `result` for each share. It interpolates linearly
-// between order statistics.
-void temporal_quantiles(PlanesView<const float> stack, std::optional<PlanesView<const float>> minus,
+// between order statistics. For float and Half.
+template <class Value>
+void temporal_quantiles(PlanesView<const Value> stack, std::optional<PlanesView<const Value>> minus,
                         const QuantileOptions& options, PlanesView<float> result);
 
 }  // namespace sparsight

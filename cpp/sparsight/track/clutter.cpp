@@ -6,7 +6,8 @@
 namespace sparsight {
 namespace {
 
-constexpr double kCell = 16;                // Pixels.
+constexpr float kAsStrong = 0.85f, kAsLarge = 0.25f;  // What makes a rival.
+constexpr double kCell = 16;                          // Pixels.
 constexpr double kTrackedShare = 0.02;      // How often something that is followed is mistaken, beside something loose.
 constexpr Index kRounds = 5, kEnough = 16;  // Of a sample. They set its cost, and how exact it is.
 
@@ -16,8 +17,11 @@ constexpr std::int64_t kKeysInARow = std::int64_t(1) << 32;
 
 const Clutter::Entry* Clutter::Cell::from(Index step, Index& hint) const {
   hint = std::max(hint, kept);
-  while (hint > kept && entries[hint - first - 1].step >= step) --hint;
-  while (hint < end() && entries[hint - first].step < step) ++hint;
+  const auto is_earlier = [&](Index number) {
+    return std::int32_t(entries[number - first].step - std::uint32_t(step)) < 0;
+  };
+  while (hint > kept && !is_earlier(hint - 1)) --hint;
+  while (hint < end() && is_earlier(hint)) ++hint;
   return entries.data() + (hint - first);
 }
 
@@ -42,20 +46,23 @@ void Clutter::add(const std::vector<Candidate>& candidates, const Transform& cam
     const bool is_part = each.beside_x != 0 || each.beside_y != 0;
     if (!is_part) by_score.emplace_back(float(each.score), Index(step.places.size()));
     Cell& cell = cell_at({origin_.x + each.x, origin_.y + each.y});
-    step.places.push_back({&cell, cell.end()});
-    cell.entries.push_back({number, float(each.score), float(each.area), is_part, -1});
+    step.places.push_back({&cell, cell.end(), float(each.score)});
+    cell.entries.push_back({std::uint32_t(number), is_part ? 0 : float(each.score), float(each.area), -1});
   }
   std::sort(by_score.begin(), by_score.end());
   for (const auto& [score, index] : by_score) {
-    step.places[index].rank = Index(step.ranking.size());
-    step.ranking.push_back({score, float(candidates[index].area), -1});
+    step.places[index].rank = std::int32_t(step.scores.size());
+    step.scores.push_back(score);
+    step.areas.push_back(float(candidates[index].area));
   }
+  step.areas.resize(by_score.size() + kEnough, -1);
+  step.tracks.assign(step.areas.size(), -1);
 }
 
 void Clutter::assign(Index step, Index index, std::int64_t track) {
   const Place place = at(step).places[index];
-  place.entry().track = track;
-  if (place.rank >= 0) at(step).ranking[place.rank].track = track;
+  place.entry().track = std::int32_t(track & INT32_MAX);
+  if (place.rank >= 0) at(step).tracks[place.rank] = place.entry().track;
 }
 
 void Clutter::forget_before(Index step) {
@@ -78,55 +85,66 @@ void Clutter::forget_before(Index step) {
 // Rivals in the 3 x 3 cells round it. They are sampled in rounds, until there are enough to tell their density.
 double Clutter::rivals_near(Place place, Index begin, Index end) const {
   const Entry& own = place.entry();
+  const float least_score = kAsStrong * place.score, least_area = kAsLarge * own.area;
+  const bool is_new = std::uint32_t(first_ + steps_.size() - 1) == own.step;
   std::array<std::pair<const Entry*, Index>, 9> runs{};
+  Index most = 0;
   for (int near = 0; near < 9; ++near) {
     if (const Cell* cell = place.cell->around[near]) {
-      const Entry* first = cell->from(begin, cell->hints[0]);
-      runs[near] = {first, cell->from(end, cell->hints[1]) - first};
+      const Entry* first = cell->from(begin, cell->hints[!is_new]);
+      const Entry* last = is_new ? cell->entries.data() + cell->entries.size() : cell->from(end, cell->hints[2]);
+      runs[near] = {first, last - first}, most += last - first;
     }
   }
-  auto& tracks = tracks_;
-  tracks.clear();
-  Index round = 0;
-  for (; round < kRounds && Index(tracks.size()) < kEnough; ++round) {
+  if (Index(tracks_.size()) < most) tracks_.resize(most);
+  std::int32_t* const tracks = tracks_.data();
+  const std::int32_t own_track = own.track < 0 ? -2 : own.track;
+  Index round = 0, found = 0;
+  for (; round < kRounds && found < kEnough; ++round) {
     for (const auto& [first, count] : runs) {
-      for (Index i = round; i < count; i += kRounds) {
+      for (Index i = round; i < count; i += kRounds) {  // Without branches, as they could not be predicted.
         const Entry& other = first[i];
-        if (other.is_known || other.is_part || !own.has_rival(other)) continue;
-        if (&other != &own && (own.track < 0 || other.track != own.track)) tracks.push_back(other.track);
+        tracks[found] = other.track;
+        found +=
+            (other.score >= least_score) & (other.area >= least_area) & (&other != &own) & (other.track != own_track);
       }
     }
   }
   Index commonest = 0;
-  auto run =
-      std::partition(tracks.begin(), tracks.end(), [&](std::int64_t each) { return each < 0 || own.track >= 0; });
-  for (std::sort(run, tracks.end()); run != tracks.end();) {
-    const auto after = std::upper_bound(run, tracks.end(), *run);
-    commonest = std::max<Index>(commonest, after - run);
-    run = after;
+  for (Index i = 0; own.track < 0 && i + commonest < found; ++i) {
+    if (tracks[i] < 0) continue;
+    // Its equals are struck out as they are counted.
+    std::int32_t equals = 0;
+    for (Index j = i, track = tracks[i]; j < found; ++j) {
+      const bool is_equal = tracks[j] == std::int32_t(track);
+      equals += is_equal, tracks[j] = is_equal ? -1 : tracks[j];
+    }
+    commonest = std::max<Index>(commonest, equals);
   }
-  return double(Index(tracks.size()) - commonest) * kRounds / double(round);
+  return double(found - commonest) * kRounds / double(round);
 }
 
 // In a step. Sparse clutter, such as cosmic rays, shows only in the whole frame.
-double Clutter::rivals_anywhere(Place place, Index begin, Index end) const {
+double Clutter::rivals_anywhere(Place place, Index step, Index begin, Index end) const {
   const Entry own = place.entry();
+  const float least_score = kAsStrong * place.score, least_area = kAsLarge * own.area;
   double sum = 0, steps = 0;
   for (Index each = begin; each < end && sum < double(kEnough * kEnough); each += kRounds, ++steps) {
-    const std::vector<Ranked>& ranking = steps_[each - first_].ranking;
-    const Index size = Index(ranking.size()), itself = each == own.step ? place.rank : -1;
-    // A bisection without branches, as they could not be predicted.
-    Index first = 0;
+    const Step& other = steps_[each - first_];
+    const Index size = Index(other.scores.size());
+    Index first = 0;  // A bisection without branches.
     for (Index left = size; left > 0; left /= 2)
-      first += (ranking[first + left / 2].score < kAsStrong * own.score) * (left - left / 2);
-    const Index last = std::min(first + kEnough, size);
-    int loose = 0, tracked = 0;
-    for (Index rank = first; rank < last; ++rank) {
-      const Ranked& other = ranking[rank];
-      const bool counts = own.has_rival(other) & (rank != itself);
-      loose += counts & (other.track < 0), tracked += counts & (other.track >= 0) & (other.track != own.track);
+      first += (other.scores[first + left / 2] < least_score) * (left - left / 2);
+    const float* areas = &other.areas[first];
+    const std::int32_t *tracks = &other.tracks[first], itself = each == step ? place.rank - std::int32_t(first) : -1;
+    std::int32_t loose = 0, tracked = 0;
+#pragma GCC unroll 1  // Or it would be unrolled, and not vectorised.
+    for (std::int32_t i = 0; i < std::int32_t(kEnough); ++i) {
+      const bool counts = (areas[i] >= least_area) & (i != itself);
+      loose += counts & (tracks[i] < 0), tracked += counts & (tracks[i] >= 0) & (tracks[i] != own.track);
     }
-    if (last > first) sum += (loose + kTrackedShare * tracked) * double(size - first) / double(last - first);
+    if (size > first)
+      sum += (loose + kTrackedShare * tracked) * double(size - first) / double(std::min(kEnough, size - first));
   }
   return sum / steps;
 }
@@ -136,9 +154,9 @@ double Clutter::rarity(Index step, Index index) const {
   const Entry& own = place.entry();
   const Index begin = std::max(step - kSteps, first_), end = std::min(step + kSteps + 1, first_ + Index(steps_.size()));
   const double near = rivals_near(place, begin, end);
-  const double anywhere = near < kEnough ? rivals_anywhere(place, begin, end) / (width_ * height_) : 0;
+  const double anywhere = near < kEnough ? rivals_anywhere(place, step, begin, end) / (width_ * height_) : 0;
   // What no footage this short can rule out: one of score 1 in about its own area, and a heavy tail above.
-  const double unseen = std::pow(std::max<double>(own.score, 1), -kTailPower) / std::max<double>(own.area, 5);
+  const double unseen = std::pow(std::max<double>(place.score, 1), -kTailPower) / std::max<double>(own.area, 5);
   return -std::log(std::max(near / (9 * kCell * kCell * double(end - begin)), anywhere) + unseen);
 }
 

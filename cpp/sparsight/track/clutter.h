@@ -25,7 +25,7 @@ class Clutter {
   void add(const std::vector<Candidate>& candidates, const Transform& camera);
   void assign(Index step, Index index, std::int64_t track);
   // A thing that is steady, or has plainly travelled, is seldom mistaken for part of another's path.
-  void mark_as_known(Index step, Index index) { at(step).places[index].entry().is_known = true; }
+  void mark_as_known(Index step, Index index) { at(step).places[index].entry().score = 0; }
   void forget_before(Index step);
 
   // Minus the log of the density, per square pixel and step, of others that are about as strong and as large. A target
@@ -33,57 +33,50 @@ class Clutter {
   double rarity(Index step, Index index) const;
 
  private:
-  static constexpr float kAsStrong = 0.85f, kAsLarge = 0.25f;
-
+  // Small, as the search is bound by the cache. Steps and tracks are told apart by their low bits.
   struct Entry {
-    Index step;
-    float score, area;
-    bool is_part;  // Of something that counts already.
-    std::int64_t track;
-    bool is_known = false;
-
-    template <class Other>
-    bool has_rival(const Other& other) const {
-      return (other.score >= kAsStrong * score) & (other.area >= kAsLarge * area);
-    }
+    std::uint32_t step;
+    float score, area;  // The score is 0 if it is no one's rival: it is known, or part of what counts already.
+    std::int32_t track;
   };
   // Entries are numbered as they come, and keep their numbers when older ones go.
   struct Cell {
     std::int64_t key;
-    std::vector<Entry> entries;            // By step.
-    Index first = 0, kept = 0;             // The numbers of entries[0], and of the oldest that is not forgotten.
-    std::array<Cell*, 9> around{};         // Itself in the middle.
-    mutable std::array<Index, 2> hints{};  // The ends of the last run that was asked for. The next lies near.
+    std::vector<Entry> entries;     // By step.
+    Index first = 0, kept = 0;      // The numbers of entries[0], and of the oldest that is not forgotten.
+    std::array<Cell*, 9> around{};  // Itself in the middle.
+    // Where the last run began for a new candidate, and where it began and ended for an older one. The next lies near.
+    mutable std::array<Index, 3> hints{};
 
     Index end() const { return first + Index(entries.size()); }
     const Entry* from(Index step, Index& hint) const;
   };
   struct Place {
     Cell* cell;
-    Index number, rank = -1;  // The second is in its step's ranking, if it is there.
+    Index number;
+    float score;
+    std::int32_t rank = -1;  // In its step's ranking, if it is there.
 
     Entry& entry() const { return cell->entries[number - cell->first]; }
   };
-  struct Ranked {
-    float score, area;
-    std::int64_t track;
-  };
   struct Step {
     std::vector<Place> places;
-    std::vector<Ranked> ranking;  // By rising score. It repeats the entries, which lie scattered in memory.
+    // Its ranking by rising score, which repeats the scattered entries. Some with no area follow the last.
+    std::vector<float> scores, areas;
+    std::vector<std::int32_t> tracks;
   };
 
   Step& at(Index step) { return steps_[step - first_]; }
   Cell& cell_at(Point ground);
   double rivals_near(Place place, Index begin, Index end) const;
-  double rivals_anywhere(Place place, Index begin, Index end) const;
+  double rivals_anywhere(Place place, Index step, Index begin, Index end) const;
 
   double width_, height_;
   Point origin_{0, 0};  // Of the latest frame, on the ground.
   Index first_ = 0;
   std::deque<Step> steps_;
   std::unordered_map<std::int64_t, Cell> cells_;
-  mutable std::vector<std::int64_t> tracks_;  // Of the rivals in hand.
+  mutable std::vector<std::int32_t> tracks_;  // Of the rivals in hand.
 };
 
 }  // namespace sparsight

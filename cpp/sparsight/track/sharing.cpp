@@ -1,6 +1,7 @@
 #include "sparsight/track/sharing.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
@@ -40,23 +41,30 @@ float worth(const Picture& picture, const Cell& cell, Index x, Index y) {
 }
 
 float worth(const Picture& picture, const Figure& figure, Index x, Index y) {
-  const double across = ((double(x) + 0.5 - figure.x) / figure.width + 0.5) * kLookCells;
-  const double down = ((double(y) + 0.5 - figure.y) / figure.height + 0.5) * kLookCells;
-  if (across < 0 || down < 0 || across >= kLookCells || down >= kLookCells) return 0;
+  const double right = double(x) + 0.5 - figure.x, below = double(y) + 0.5 - figure.y;
+  if (2 * std::abs(right) > figure.width || 2 * std::abs(below) > figure.height) return 0;
+  const double across = (right / figure.width + 0.5) * kLookCells, down = (below / figure.height + 0.5) * kLookCells;
+  if (across >= kLookCells || down >= kLookCells) return 0;
   return worth(picture, figure.look[Index(down) * kLookCells + Index(across)], x, y);
+}
+
+using Grid = std::array<Index, kLookCells>;
+
+// The pixels under them, along one axis.
+Grid cell_middles(double centre, double size) {
+  Grid pixels;
+  for (Index cell = 0; cell < kLookCells; ++cell)
+    pixels[cell] = floored(centre + ((double(cell) + 0.5) / kLookCells - 0.5) * size);
+  return pixels;
 }
 
 // Calls visit(the cell's position, x, y) for each cell whose middle is in the picture.
 template <class Visit>
 void for_each_cell(const Picture& picture, const Figure& figure, const Visit& visit) {
-  Index columns[kLookCells];
-  const auto offset = [](Index cell) { return (double(cell) + 0.5) / kLookCells - 0.5; };
-  for (Index column = 0; column < kLookCells; ++column)
-    columns[column] = floored(figure.x + offset(column) * figure.width);
+  const Grid columns = cell_middles(figure.x, figure.width), rows = cell_middles(figure.y, figure.height);
   for (Index row = 0; row < kLookCells; ++row) {
-    const Index y = floored(figure.y + offset(row) * figure.height);
     for (Index column = 0; column < kLookCells; ++column) {
-      if (shows(picture, columns[column], y)) visit(row * kLookCells + column, columns[column], y);
+      if (shows(picture, columns[column], rows[row])) visit(row * kLookCells + column, columns[column], rows[row]);
     }
   }
 }
@@ -76,23 +84,50 @@ Cell mean_cell(const Figure& figure) {
   return mean;
 }
 
-float fit(const Picture& picture, const Figure& figure, const std::vector<const Figure*>& others) {
-  float sum = 0;
-  for_each_cell(picture, figure, [&](Index index, Index x, Index y) {
-    const Cell& cell = figure.look[index];
-    if (cell.fill < 0.1f) return;
-    if (!picture.parts.row(y)[x]) return void(sum -= kMissCost * cell.fill);
-    const float own = worth(picture, cell, x, y);
+// How well a figure fits at places near where it is expected, among others that stay where they are.
+class Fitter {
+ public:
+  Fitter(const Picture& picture, const Figure& figure, const std::vector<const Figure*>& others)
+      : picture_(picture), figure_(figure), others_(others) {
+    for (Index index = 0; index < kLookCells * kLookCells; ++index) {
+      if (figure.look[index].fill >= 0.1f) cells_.push_back(index), perfect_ += figure.look[index].fill;
+    }
+  }
+
+  // It gives up, with less than `needed`, once it cannot reach that.
+  float at(double x, double y, float needed) const {
+    const Grid columns = cell_middles(x, figure_.width), rows = cell_middles(y, figure_.height);
+    float sum = 0, left = perfect_ + 0.01f;
+    for (const Index index : cells_) {
+      if (sum + left < needed) break;
+      const Cell& cell = figure_.look[index];
+      left -= cell.fill;
+      sum += gain(cell, columns[std::size_t(index) % kLookCells], rows[std::size_t(index) / kLookCells]);
+    }
+    return sum;
+  }
+
+ private:
+  float gain(const Cell& cell, Index x, Index y) const {
+    if (!shows(picture_, x, y)) return 0;
+    if (!picture_.parts.row(y)[x]) return -kMissCost * cell.fill;
+    const float own = worth(picture_, cell, x, y);
     float rival = 0;
-    for (const Figure* other : others) rival = std::max(rival, worth(picture, *other, x, y));
-    sum += std::max(own - rival, kHiddenWorth * own);
-  });
-  return sum;
-}
+    for (const Figure* other : others_) rival = std::max(rival, worth(picture_, *other, x, y));
+    return std::max(own - rival, kHiddenWorth * own);
+  }
+
+  const Picture& picture_;
+  const Figure& figure_;
+  const std::vector<const Figure*>& others_;
+  std::vector<Index> cells_;
+  float perfect_ = 0;
+};
 
 // On a grid over the reach, and then in halving steps.
 void place(const Picture& picture, const Figure& expected, const std::vector<const Figure*>& others, Figure& figure) {
   const float whole = filled_cells(figure);
+  const Fitter fitter(picture, expected, others);
   float best = -1e9f;
   const auto attempt = [&](double x, double y) {
     Figure moved = expected;
@@ -100,7 +135,8 @@ void place(const Picture& picture, const Figure& expected, const std::vector<con
     const double distance = (std::pow(x - expected.x, 2) + std::pow(y - expected.y, 2)) / std::pow(expected.reach, 2);
     const float cost = kMoveCost * float(distance);
     if (1 - cost < best) return;
-    if (const float value = fit(picture, moved, others) / whole - cost; value > best) best = value, figure = moved;
+    if (const float value = fitter.at(x, y, (best + cost) * whole) / whole - cost; value > best)
+      best = value, figure = moved;
   };
   attempt(expected.x, expected.y);
   double step = std::max(expected.reach / 2, 1.0);
@@ -146,6 +182,7 @@ std::vector<std::vector<Index>> claims_by_part(const Picture& picture, const std
 
 void place_figures(const Picture& picture, std::vector<Figure>& figures) {
   const std::vector<Figure> expected = figures;
+  std::vector<std::vector<double>> placed_among(figures.size());  // Where the others then were.
   // At first each knows only of those before it, as the others are not yet in their places.
   for (int round = 0; round < 3; ++round) {
     for (std::size_t i = 0; i < figures.size(); ++i) {
@@ -156,7 +193,12 @@ void place_figures(const Picture& picture, std::vector<Figure>& figures) {
             std::abs(own.y - other.y) < (own.height + other.height) / 2 + 2 * own.reach)
           others.push_back(&other);
       }
-      if (round == 0 || !others.empty()) place(picture, expected[i], others, figures[i]);
+      std::vector<double> among;
+      for (const Figure* other : others) among.insert(among.end(), {other->x, other->y});
+      if (round == 0 || (!others.empty() && among != placed_among[i])) {
+        place(picture, expected[i], others, figures[i]);
+        placed_among[i] = std::move(among);
+      }
     }
   }
 }

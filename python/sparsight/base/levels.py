@@ -8,6 +8,7 @@ import numpy as np
 
 from sparsight._native import core
 from sparsight.base.arrays import Array, Floats
+from sparsight.base.lazy import lazy
 from sparsight.base.pixels import quantum_of, sample_values
 
 _PLANES_TO_RGB = np.array([[1, 1.403, 0], [1, -0.714, -0.344], [1, 0, 1.773]], np.float32)
@@ -21,12 +22,50 @@ class Levels(NamedTuple):
     offset: float
 
     def to_planes(self, pixels: Array) -> Floats:
-        return core.to_planes(pixels, self.planes, self.gain, self.offset)
+        return core.to_planes(np.atleast_3d(pixels), self.planes, self.gain, self.offset)
 
     def to_pixels(self, planes: Floats, dtype: np.dtype) -> Array:
         image = cv2.transform(cv2.merge(list(planes)), _PLANES_TO_RGB) if self.planes == 3 else planes[0]
         values: Array = image / np.float32(self.gain) + np.float32(self.offset)
         return values if dtype.kind == "f" else np.clip(np.rint(values), 0, np.iinfo(dtype).max).astype(dtype)
+
+
+class Picture:
+    """A frame's planes. Most of them are never looked at closely, so each piece is converted when it is asked for."""
+
+    def __init__(self, source: Array, levels: Levels | None = None) -> None:
+        """From pixels with their `levels`, or from planes."""
+        self._source, self._levels = source, levels
+
+    @property
+    def planes(self) -> Floats:
+        if self._levels:
+            self._source, self._levels = self._levels.to_planes(self._source), None
+        return self._source
+
+    @property
+    def nbytes(self) -> int:
+        return self._source.nbytes
+
+    def bare(self) -> Picture:
+        """Without what has been converted on the side."""
+        return Picture(self._source, self._levels)
+
+    @lazy
+    def luma(self) -> Floats:
+        planes = self._levels._replace(planes=1).to_planes(self._source) if self._levels else self._source
+        return np.asarray(planes[0])
+
+    def part(self, rows: slice, columns: slice = slice(None)) -> Floats:
+        if self._levels:
+            return self._levels.to_planes(self._source[rows, columns])
+        return np.ascontiguousarray(self._source[:, rows, columns])
+
+    def at(self, places: Array) -> Floats:
+        """By flat index."""
+        if self._levels:
+            return self._levels.to_planes(self._source.reshape(-1, *self._source.shape[2:]).take(places, 0)[None])[:, 0]
+        return self._source.reshape(len(self._source), -1).take(places, 1)
 
 
 def with_contrast(levels: Levels, frames: Sequence[Array]) -> Levels:

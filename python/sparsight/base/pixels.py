@@ -53,6 +53,11 @@ def to_grey(pixels: Array) -> Array:
     return grey
 
 
+def are_same(pixels: Array, other: Array) -> bool:
+    """A few rows nearly always settle it."""
+    return np.array_equal(pixels[::32], other[::32]) and np.array_equal(pixels, other)
+
+
 def sample_values(frames: Sequence[Array]) -> Array:
     """Some thousands of values from across the frames."""
     step = 1 + min(frames[0].shape[:2]) // 128

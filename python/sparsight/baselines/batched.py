@@ -10,7 +10,7 @@ import numpy as np
 
 from sparsight.base.arrays import Array, Floats, Mask
 from sparsight.base.frame import Frame
-from sparsight.base.levels import Levels, measure_levels
+from sparsight.base.levels import Levels, Picture, measure_levels
 from sparsight.base.options import require_positive
 from sparsight.base.stage import Batches, Group, Stage, Workshop
 from sparsight.base.threads import Workers
@@ -68,7 +68,7 @@ class _DecomposeBatches(Stage[Frame, FrameSegmentation]):
         pixels = [frame.pixels for frame in batch.members]
         levels, shape = measure_levels(pixels)._replace(planes=1), pixels[0].shape[:2]
         middle = Pyramid(levels.to_planes(pixels[len(pixels) // 2])[0])
-        views = list(self._workers.map(lambda each: steady(levels.to_planes(each), middle, self._motion), pixels))
+        views = list(self._workers.map(lambda each: steady(Picture(each, levels), middle, self._motion), pixels))
         small = [-(-side // self._method.shrink) for side in shape[::-1]]
         images = np.array([cv2.resize(view.planes[0], small, interpolation=cv2.INTER_AREA) for view in views])
         low_rank, found = self._method.separate(images, self._workers)

@@ -8,6 +8,7 @@ import numpy as np
 
 from sparsight._native import core
 from sparsight.base.arrays import Array, Floats
+from sparsight.base.levels import Levels
 from sparsight.base.pixels import quantum_of, sample_values
 from sparsight.base.stage import Stage, Workshop
 from sparsight.base.store import Stack
@@ -21,38 +22,34 @@ from sparsight.motion.overlay import find_overlay
 from sparsight.motion.sensor import MAD_TO_SIGMA, Pattern, find_pattern
 from sparsight.numerics.bands import for_each_band
 from sparsight.numerics.over_time import temporal_median, temporal_quantiles
-from sparsight.numerics.tensor import psvt
 
-_LEAST_SAMPLES = 3
+_LEAST_SAMPLES, _FEW = 3, 16
 _EXTREMES = 0.05, 0.95  # The shares of the samples at which the ground may still show under a target.
 _EDGE = 0.5  # The outermost pixels of a sensor are unlike the others, and cannot be interpolated well.
 _FINEST_QUANTUM = 1e-4  # Of the range, for data with no steps of its own.
 _LEAST_SIGMA = 0.5  # Quanta.
 _SPOT_SIGMAS = 5
 _SWAY = 1.5  # How far the smoothed remainder may pass the structure that sways.
-_THRESHOLD = 0.7  # Of the largest singular value that noise alone would have.
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
+_STRIPE_SIGMAS = 2
+_NOISE_STRIDE = 4  # Frames.
 
 
 class Remainder(NamedTuple):
     """Frames less their background, in quanta, on the canvas."""
 
     canvas: Canvas
-    values: Stack  # (frames, rows, columns), 0 where nothing is known.
-    seen: Stack  # The same, as 0 or 1 in bytes.
+    values: Stack  # (frames, rows, columns) in float16, NaN where nothing is known.
     base: Floats  # The median that was taken off.
     held_out: Floats  # The lone objects that it lacks, and that the values therefore hold.
     aligner: _Aligner
     sigma: float  # The usual noise.
-    has_stripes: bool  # They are taken out.
+    stripe_limit: float  # The most that a pixel counts for in its row's and column's stripe.
 
     def of_another(self, placement: Placement) -> Remainder:
         """A later frame, less the same background."""
-        values, seen = self.aligner.less(self.base, placement)
-        if self.has_stripes:
-            _unstripe(values, seen, self.sigma)
+        values = core.subtract_base(self.aligner.align(placement, self.base), self.base, self.stripe_limit)
         canvas = self.canvas._replace(members=[placement], is_still=self.canvas.is_still and placement.is_unmoved)
-        return self._replace(canvas=canvas, values=values[None], seen=seen[None])
+        return self._replace(canvas=canvas, values=values[None])
 
 
 class _Aligner:
@@ -67,7 +64,7 @@ class _Aligner:
         self._drawn = None if canvas.is_still else find_overlay(canvas)
 
     def in_quanta(self, pixels: Array) -> Floats:
-        image: Floats = core.to_planes(pixels, 1, 1 / self.quantum, self._level)[0]
+        image: Floats = Levels(1, 1 / self.quantum, self._level).to_planes(pixels)[0]
         return image
 
     def align(self, placement: Placement, base: Floats | None) -> Floats:
@@ -87,15 +84,12 @@ class _Aligner:
             core.match_light(image, base)
         return image
 
-    def less(self, base: Floats, placement: Placement) -> tuple[Floats, Array]:
-        """The remainder, and what of it was seen."""
-        image = self.align(placement, base)
-        return image, core.subtract_base(image, base)
 
-
-def _unstripe(image: Floats, seen: Array, sigma: float) -> Floats:
-    core.remove_stripes(image, seen, 2 * sigma)
-    return image
+def _usual_noise(remainders: Stack) -> float:
+    step = 3 + remainders.shape[1] // 500
+    sizes = np.abs([core.widened(remainders[t][::step, ::step], False) for t in range(len(remainders))])
+    sizes = sizes[np.isfinite(sizes)]
+    return max(1.25 * float(sizes.clip(0, 4 * sizes.mean()).mean()) if sizes.size else 0, _LEAST_SIGMA)
 
 
 class SubtractMedian(Stage[Canvas, Remainder]):
@@ -108,24 +102,20 @@ class SubtractMedian(Stage[Canvas, Remainder]):
         aligner, shop, shape = _Aligner(item), self._shop, (len(item.members), *item.shape)
         median = self._median(aligner)
         base = without_lone_objects(median) if self._options.imprints else median
-        values, seen = shop.store.stack(shape), shop.store.stack(shape, np.uint8)
+        values = shop.store.stack(shape, np.float16)
 
-        def subtract(t: int) -> None:
-            values[t], seen[t] = aligner.less(base, item.members[t])
+        def remainder(t: int, stripe_limit: float) -> Floats:
+            return core.subtract_base(aligner.align(item.members[t], base), base, stripe_limit)
 
-        def unstripe(t: int) -> None:
-            values[t] = _unstripe(values[t], seen[t], sigma)
+        def unstriped(t: int) -> Floats:
+            if t % _NOISE_STRIDE:
+                return remainder(t, limit)
+            return core.subtract_base(core.widened(values[t], False), np.zeros(item.shape, np.float32), limit)
 
-        shop.workers.run(subtract, range(len(values)))
-        step = 3 + item.shape[0] // 500
-        sizes = np.abs(
-            np.concatenate([values[t][::step, ::step][seen[t][::step, ::step] > 0] for t in range(0, shape[0], 4)])
-        )
-        sigma = max(1.25 * float(sizes.clip(0, 4 * sizes.mean()).mean()) if sizes.size else 0, _LEAST_SIGMA)
-        shop.workers.run(unstripe, range(len(values) * self._options.stripes))
-        return [
-            Remainder(item, values, seen, base, np.nan_to_num(median - base), aligner, sigma, self._options.stripes)
-        ]
+        sigma = _usual_noise(shop.fill(values[::_NOISE_STRIDE], lambda at: remainder(_NOISE_STRIDE * at, 0)))
+        limit = _STRIPE_SIGMAS * sigma * self._options.stripes
+        shop.fill(values, unstriped)
+        return [Remainder(item, values, base, np.nan_to_num(median - base), aligner, sigma, limit)]
 
     def _median(self, aligner: _Aligner) -> Floats:
         canvas, shop = aligner.canvas, self._shop
@@ -144,7 +134,9 @@ class SubtractMedian(Stage[Canvas, Remainder]):
             core.match_light(image, expected)
             return np.asarray(image - expected)
 
-        [rough] = quantiles_of(lambda t: aligner.align(canvas.samples[t], None), 1)
+        shop.fill(stack, lambda t: aligner.align(canvas.samples[t], None))
+        # It only sets the samples' light, for which a few will do if they all show the same ground.
+        rough = temporal_median(stack[:: 1 + len(stack) // _FEW * canvas.is_still], 1, shop.workers)
         base, *extremes = quantiles_of(relit, _LEAST_SAMPLES, *_EXTREMES)
         if self._options.fixed_pattern and not canvas.is_still:
             remainders = shop.fill(shop.store.stack((len(stack), *canvas.samples[0].shot.shape)), on_sensor)
@@ -168,31 +160,22 @@ class SubtractLowRank(Stage[Remainder, Remainder]):
     def push(self, item: Remainder) -> Iterable[Remainder]:
         values, sigma, shop = item.values, item.sigma, self._shop
         few = values[:: 1 + len(values) // 24]
-        sizes = cv2.medianBlur(temporal_median(few, 1, shop.workers, magnitudes=True), 5)
+        sizes = cv2.medianBlur(np.nan_to_num(temporal_median(few, 1, shop.workers, magnitudes=True)), 5)
         structure = filter_background(item.base)[0]
         limit = _SPOT_SIGMAS * np.maximum(MAD_TO_SIGMA * plausible(sizes, structure, 1), sigma)
-        smoothed = temporal_median(
-            shop.fill(shop.store.stack(few.shape), lambda t: core.smoothed_size(few[t])), 1, shop.workers
-        )
-        spot_limit = _spot_limit(smoothed, structure, sigma)
-
-        def spots_of(t: int) -> Array:
-            return cv2.dilate((core.smoothed_size(values[t]) > spot_limit).view(np.uint8), _NEIGHBOURS)
-
+        smoothed = shop.fill(shop.store.stack(few.shape), lambda t: core.smoothed_size(core.widened(few[t], True)))
+        spot_limit = _spot_limit(temporal_median(smoothed, 1, shop.workers), structure, sigma)
+        del smoothed
         # A slow target is of low rank too. So whatever is plainly a spot is kept from the solver, as if missing.
-        spots = shop.fill(shop.store.stack(values.shape, np.uint8), spots_of)
+        spots = shop.fill(
+            shop.store.stack(values.shape, np.uint8),
+            lambda t: core.mark_spots(core.widened(values[t], True), spot_limit),
+        )
 
         def solve(x: Floats, rows: slice, own: slice) -> None:
             whole, band = slice(rows.start - own.start, rows.stop), x.transpose(1, 2, 0)
-            tamed = np.minimum(band, limit[whole])
-            np.copyto(np.maximum(tamed, -limit[whole], out=tamed), 0, where=spots[:, whole].view(bool))
-            threshold = _THRESHOLD * sigma * x.shape[2] ** 0.5 * (x.shape[0] ** 0.5 + x.shape[1] ** 0.5)
-            # The solver's first step alone: further ones would drive the noise and faint targets into the low rank.
-            band = band[:, own]
-            band -= psvt(tamed.transpose(2, 0, 1), threshold, threads=1)[..., own].transpose(1, 2, 0)
-            if not (seen := item.seen[:, rows].view(bool)).all():
-                np.copyto(band, 0, where=~seen)
-            values[:, rows] = band
+            core.subtract_low_rank(band, spots[:, whole], limit[whole], sigma)
+            values[:, rows] = band[:, own]
 
         for_each_band(values, self._band, shop.workers, solve)
         return [item]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparsight.base.arrays import Floats
+from sparsight.base.pixels import are_same
 from sparsight.base.stage import Stage, Workshop
 from sparsight.detection.background import Remainder, SubtractMedian
 from sparsight.detection.candidates import FindObjects, Scale, Spotted
@@ -51,7 +52,7 @@ class LearnAndFind(Stage[Placed, Spotted]):
         (frame, pose), last, self._last = item, self._last, item
         self._methods.append(pose.method)
         shot = Shot.of(frame, pose)
-        if last and np.array_equal(frame.pixels, last.frame.pixels):
+        if last and are_same(frame.pixels, last.frame.pixels):
             return [Spotted.blank(shot)._replace(is_repeat=True)]
         if ends_a_view(self._methods):
             self._start_afresh()
@@ -79,8 +80,8 @@ class LearnAndFind(Stage[Placed, Spotted]):
 
             def fit() -> _Model:
                 [past] = self._median.push(canvas)
-                scales = self._finder.measure(past)
-                return _Model(past._replace(values=np.zeros(0), seen=np.zeros(0)), scales, to_ground)
+                scales, _ = self._finder.measure(past)
+                return _Model(past._replace(values=np.zeros(0)), scales, to_ground)
 
             wait = (_OVERHEAD + len(canvas.samples)) * math.prod(canvas.shape) / _FITTED_A_FRAME[canvas.is_still]
             self._coming = age + min(math.ceil(wait), _LONGEST_WAIT), self._pool.submit(fit).result

@@ -49,7 +49,7 @@ def without_lone_objects(image: Floats) -> Floats:
 def _compact_objects(image: Floats) -> Iterator[tuple[Region, Array, Array]]:
     """Each one's surroundings, its pixels in them with a margin, and a ring round those."""
     scales = [
-        (response, np.maximum(MAD_TO_SIGMA * wide_median(np.abs(response), WIDE), ROUNDING), None)
+        (core.narrowed(response), np.maximum(MAD_TO_SIGMA * wide_median(np.abs(response), WIDE), ROUNDING), None)
         for response in filter_background(image)
     ]
     found, labels = core.find_objects(np.nan_to_num(image), None, scales, None, core.CLEAR_SCORE)

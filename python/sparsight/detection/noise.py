@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from sparsight._native import core
 from sparsight.base.arrays import Array, Floats
 from sparsight.base.store import Stack
 from sparsight.base.threads import Workers
@@ -35,28 +36,24 @@ def reach_of(structure: Array) -> Array:
 def two_sided_share(remainder: Stack, workers: Workers) -> Floats:
     """The share of the remainder's spread that is noise. That has both signs, while a crowd or a trail has one."""
     tails = temporal_quantiles(remainder[:: 1 + len(remainder) // _SAMPLES], (0.1, 0.9), 1, workers)
-    below, above = (wide_median(np.abs(tail), WIDE) + ROUNDING for tail in tails)
+    below, above = (wide_median(np.fmax(np.abs(tail), 0), WIDE) + ROUNDING for tail in tails)
     return np.asarray(2 * np.minimum(below, above) / (below + above))
 
 
-def sample_frames(count: int) -> tuple[range, range]:
-    """Those of a window from which its noise is measured, and for most of them one a little later."""
-    lag, stride = max(min(_LAG, count // 3), 1), 1 + count // _SAMPLES
-    return range(0, count, stride), range(lag, count, stride)
-
-
-def measure_noise(
-    few: Stack, later: Stack, background: Floats, held_out: Floats, share: Floats, workers: Workers
-) -> Floats:
-    """Of one scale, from the responses of `sample_frames`. NaN is missing. `share` of their spread is noise."""
-    level = _spread(few, np.broadcast_to(held_out, few.shape), workers)
+def measure_noise(responses: Stack, background: Floats, held_out: Floats, share: Floats, workers: Workers) -> Floats:
+    """Of one scale. NaN is missing. `share` of the responses' spread is noise."""
+    lag, stride = max(min(_LAG, len(responses) // 3), 1), 1 + len(responses) // _SAMPLES
+    few, later = responses[::stride], responses[lag::stride]
+    level = _spread(few, np.broadcast_to(core.narrowed(held_out), few.shape), workers)
     # Differences in time show flicker and swaying, pixel by pixel, and hardly see a slow target.
     change = _spread(later, few[: len(later)], workers) / 2**0.5 if len(later) else level
     usual = _usual(level)
     level[level == 0] = 2 * usual  # Too few frames saw these pixels.
     measured = np.maximum(np.sqrt(cv2.GaussianBlur(change * change, (0, 0), SURROUND)), wide_median(level, NEAR))
     # Where most frames did not look, the background itself is in doubt.
-    is_rarely_seen = sum(np.isnan(few[t]).view(np.uint8) for t in range(0, len(few), 4)) > 0.3 * -(-len(few) // 4)
+    is_rarely_seen = sum(np.isnan(core.widened(few[t], False)).view(np.uint8) for t in range(0, len(few), 4)) > 0.3 * -(
+        -len(few) // 4
+    )
     background = np.where(is_rarely_seen, np.float32(1e30), background)
     share = np.asarray(cv2.resize(share, measured.shape[::-1], interpolation=cv2.INTER_AREA))
     return np.asarray(
@@ -76,7 +73,7 @@ def measure_sum_noise(sums: Stack, workers: Workers) -> Floats:
 
 def _least_noise(responses: Stack, least: float, most: float) -> float:
     """A codec freezes most pixels and blotches a few. So the tail gives the least noise, where quartiles say none."""
-    sizes = np.abs(responses[len(responses) // 2][::NEAR, ::NEAR])
+    sizes = np.abs(responses[len(responses) // 2][::NEAR, ::NEAR], dtype=np.float32)
     return float(np.clip(np.percentile(np.nan_to_num(sizes), 99) / 2, least, most))
 
 

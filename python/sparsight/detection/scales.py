@@ -18,16 +18,16 @@ def scale_shapes(shape: tuple[int, ...]) -> list[tuple[int, int]]:
     return [(shape[0], shape[1]), *(scale_shapes(halved) if min(halved) >= _COARSEST_SIDE else [])]
 
 
-def halvings(image: Array) -> Iterator[Array]:
-    """The image at each scale, finest first."""
-    for level, _ in enumerate(scale_shapes(image.shape)):
-        yield (image := cv2.pyrDown(image) if level else image)
+def halvings(image: Array) -> Iterator[tuple[Array, Array]]:
+    """The image at each scale, finest first, with the one that comes after it."""
+    for _ in scale_shapes(image.shape):
+        yield image, (image := cv2.pyrDown(image))
 
 
 def split_response(image: Array) -> Iterator[tuple[Array, Array]]:
     """At each scale: the response to its objects themselves, and the filter's ring round them."""
-    for each in halvings(image):
-        response = core.spot_response(each, None)
+    for each, halved in halvings(image):
+        response = core.spot_response(each, halved)
         is_own = response * cv2.GaussianBlur(each, (15, 15), SURROUND) > 0
         yield np.where(is_own, response, 0), np.where(is_own, 0, response)
 
@@ -35,7 +35,7 @@ def split_response(image: Array) -> Iterator[tuple[Array, Array]]:
 def filter_background(base: Array) -> list[Array]:
     """At each scale. NaN marks what no frame saw."""
     whole = fill_gaps(base)[0] if np.isfinite(base).any() else np.zeros_like(base)
-    return [core.spot_response(each, None) for each in halvings(whole)]
+    return [core.spot_response(*each) for each in halvings(whole)]
 
 
 def wide_median(image: Array, step: int) -> Array:

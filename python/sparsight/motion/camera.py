@@ -14,12 +14,14 @@ from sparsight.motion.estimator import Method, Pose, estimate
 from sparsight.motion.geometry import largest_shift
 from sparsight.motion.options import CameraOptions, MotionOptions
 from sparsight.motion.pyramid import Fit, Pyramid
+from sparsight.motion.rest import Rest
 
 LEAST_QUALITY = 0.4  # Unrelated frames reach about 0.2.
 _EXPECTED_SHARE = 0.85  # Of the last frame's quality; below it, the other methods are tried too.
 _KEY_OVERLAP = 0.7
 _KEY_QUALITY_SHARE = 0.85
 _HELD_QUALITY, _REST_PIXELS = 0.6, 0.3
+_LONGEST_GLANCE = 8  # Frames in a row that are taken to be at rest without a fit.
 PATIENCE = 5  # Lost frames in a row before the key frame is given up.
 
 
@@ -32,7 +34,7 @@ def _is_still(step: Floats, frame: Pyramid) -> bool:
     return largest_shift(step, frame.image.shape) < _REST_PIXELS
 
 
-class FollowCamera(ParallelStage[Frame, tuple[Frame, Pyramid], Placed]):
+class FollowCamera(ParallelStage[Frame, tuple[Frame, Pyramid | None], Placed]):
     """The ground's coordinates are those of the first frame.
 
     Every `sift_every`th frame is matched by SIFT, and the frames between start from the pose before. A frame that does
@@ -48,13 +50,24 @@ class FollowCamera(ParallelStage[Frame, tuple[Frame, Pyramid], Placed]):
         self._keys: list[Pyramid] = []
         self._to_ground: Floats = np.eye(3)
         self._last_quality, self._is_at_rest = 0.0, False
-        self._count = self._lost = self._lost_in_all = 0
+        self._count = self._lost = self._lost_in_all = self._glances = 0
+        self._rests: list[Rest] = []
 
-    def work(self, item: Frame) -> tuple[Frame, Pyramid]:
-        return item, Pyramid(without_bars(item.pixels))
+    def work(self, item: Frame) -> tuple[Frame, Pyramid | None]:
+        """Whether the pyramid will be needed is only a guess, on which no result depends."""
+        return item, None if self._rests else Pyramid(without_bars(item.pixels)).prepared()
 
-    def deliver(self, work: tuple[Frame, Pyramid]) -> Iterable[Placed]:
-        return [Placed(work[0], self._locate(work[1]))]
+    def deliver(self, work: tuple[Frame, Pyramid | None]) -> Iterable[Placed]:
+        frame, pyramid = work
+        if self._rests and self._glances < _LONGEST_GLANCE and all(each.holds_in(frame.pixels) for each in self._rests):
+            self._count, self._glances = self._count + 1, self._glances + 1
+            return [Placed(frame, Pose(self._to_ground, np.eye(3), self._last_quality, "tracked"))]
+        pose = self._locate(pyramid or Pyramid(without_bars(frame.pixels)))
+        # One that creeps or trembles needs every fit.
+        has_rested = pose.method != "lost" and self._is_at_rest and _is_still(self._key_to_last, self._keys[-1])
+        self._rests = [Rest(frame.pixels, key.points, self._key_to_last) for key in self._keys * has_rested]
+        self._glances = 0
+        return [Placed(frame, pose)]
 
     def flush(self) -> Iterator[Placed]:
         yield from super().flush()

@@ -24,7 +24,7 @@ class Placement(NamedTuple):
 
     @property
     def is_unmoved(self) -> bool:
-        return np.array_equal(self.to_frame, np.eye(3))
+        return bool(self.to_frame.tolist() == [[1, 0, 0], [0, 1, 0], [0, 0, 1]])
 
 
 class Canvas(NamedTuple):

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from sparsight._native import core
 from sparsight.base.arrays import Floats
 from sparsight.motion.geometry import largest_shift
 from sparsight.motion.pyramid import Fit, Pyramid
@@ -71,7 +72,7 @@ def estimate(
 
 
 def standing_still(key: Pyramid, frame: Pyramid) -> Fit:
-    return key.polish(frame, np.eye(3), "translation", iterations=0)
+    return Fit(np.eye(3), *core.match_in_place(key.points, frame.image))
 
 
 def _refined(key: Pyramid, frame: Pyramid, start: Floats, motion: str) -> Fit:

@@ -1,6 +1,8 @@
 """3 x 3 transforms of (x, y) pixel centres, and images warped by them."""
 
+import math
 from collections.abc import Iterable
+from itertools import product
 from typing import NamedTuple
 
 import cv2
@@ -96,7 +98,13 @@ def union_box(to_reference: Iterable[Floats], shape: tuple[int, ...]) -> Box:
 
 def largest_shift(transform: Floats, shape: tuple[int, ...]) -> float:
     """How far the transform moves a corner of the frame, along either axis."""
-    return float(np.abs(transform_points(transform, corners(shape)) - corners(shape)).max())
+    (a, b, c), (d, e, f), (g, h, i) = transform.tolist()  # Many times as quick as arrays this small.
+    largest = 0.0
+    for x, y in product((0, shape[1] - 1), (0, shape[0] - 1)):
+        if not abs(depth := g * x + h * y + i) > 0:
+            return math.inf
+        largest = max(largest, abs((a * x + b * y + c) / depth - x), abs((d * x + e * y + f) / depth - y))
+    return largest
 
 
 def rigid_part(transform: Floats, shape: tuple[int, ...]) -> Floats:

@@ -15,7 +15,7 @@ from sparsight.motion.phase import phase_correlate
 
 _SMALLEST_LEVEL = 48
 _SEARCH_SIZE = 700  # SIFT and phase correlation work on no larger level.
-_LEAST_SIFT_SIDE = 120
+_LEAST_SIFT_SIDE = 100
 _CELLS = 1600
 _MARGIN = 4
 _LEAST_OVERLAY = 0.01  # Of the frame.
@@ -44,7 +44,16 @@ class Pyramid:
 
     def __init__(self, grey: Array) -> None:
         self.image = grey.astype(np.float32, copy=False)
-        self.detail = core.fine_detail(self.image)
+
+    @lazy
+    def detail(self) -> Floats:
+        return core.fine_detail(self.image)
+
+    def prepared(self) -> Pyramid:
+        """With what every fit needs made now, on this thread."""
+        for level in (self, *self.levels):
+            _ = level.detail
+        return self
 
     @lazy
     def levels(self) -> list[Pyramid]:
@@ -57,7 +66,7 @@ class Pyramid:
         return find_features(self.image)
 
     @lazy
-    def _points(self) -> Floats:
+    def points(self) -> Floats:
         return _sample_points(self.detail, min(_CELLS, self.detail.size // 32))
 
     def ignore_movers(self, key: Pyramid, to_key: Floats) -> None:
@@ -80,8 +89,8 @@ class Pyramid:
     def _ignore(self, pixels: Array) -> None:
         for level in (self, *self.levels):
             here = cv2.resize(pixels, level.detail.shape[::-1], interpolation=cv2.INTER_AREA)
-            x, y = level._points[:2].astype(int)
-            level._points = np.ascontiguousarray(level._points[:, here[y, x] == 0])
+            x, y = level.points[:2].astype(int)
+            level.points = np.ascontiguousarray(level.points[:, here[y, x] == 0])
 
     def match_sift(self, frame: Pyramid, motion: str) -> Floats | None:
         """On the smallest level that gives a match. It is only a start, and each halving saves three quarters."""
@@ -109,18 +118,18 @@ class Pyramid:
         is_soft = fine.quality < _SOFT_SHARE * coarse.quality and coarse.quality > _SOFT_QUALITY
         return coarse if is_soft else fine
 
-    def polish(self, frame: Pyramid, start: Floats, motion: str, iterations: int = _ITERATIONS) -> Fit:
-        """At full size alone, from a start within a pixel or two. With no iterations it only judges the start."""
+    def polish(self, frame: Pyramid, start: Floats, motion: str) -> Fit:
+        """At full size alone, from a start within a pixel or two."""
         kind = core.Motion.__members__[motion]
-        entries, quality, overlap = core.align(self._points, frame.detail, kind, start.ravel().tolist(), iterations)
+        entries, quality, overlap = core.align(self.points, frame.detail, kind, start.ravel().tolist(), _ITERATIONS)
         return Fit(np.array(entries).reshape(3, 3), quality, overlap)
 
     def agreement(self, frame: Pyramid, transform: Floats) -> float:
         """Like a fit's quality, but no few bold points can outvote the rest."""
-        places = transform_points(transform, self._points[:2].T).astype(np.float32)
+        places = transform_points(transform, self.points[:2].T).astype(np.float32)
         if not len(places):
             return 0
-        pair = np.array([self._points[2], cv2.remap(frame.detail, places[None], None, cv2.INTER_LINEAR)[0]])
+        pair = np.array([self.points[2], cv2.remap(frame.detail, places[None], None, cv2.INTER_LINEAR)[0]])
         most = np.quantile(np.abs(pair[0]), _BOLD)
         own, other = pair.clip(-most, most)
         return float(own @ other / (np.sqrt((own @ own) * (other @ other)) or 1))

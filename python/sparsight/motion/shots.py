@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from sparsight.base.frame import Frame
+from sparsight.base.pixels import are_same
 from sparsight.base.stage import Stage, Workshop
 from sparsight.motion.camera import Placed
 from sparsight.motion.estimator import Pose
@@ -55,7 +56,7 @@ class KeepShots(Stage[Placed, Shot]):
     def push(self, item: Placed) -> Iterator[Shot]:
         frame, pixels = item.frame, item.frame.pixels
         last = self._last
-        if not (last and len(last[0].blanks) <= self._most_repeats and np.array_equal(pixels, last[1].pixels)):
+        if not (last and len(last[0].blanks) <= self._most_repeats and are_same(pixels, last[1].pixels)):
             yield from self.flush()
             last = self._last = Shot(self._store.keep(frame, pixels.nbytes), item.pose), frame
         last[0].blanks.append(frame.blank())

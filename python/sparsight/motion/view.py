@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from sparsight.base.arrays import Array, Floats, Mask
+from sparsight.base.levels import Picture
 from sparsight.motion.estimator import Method, Pose, estimate, standing_still
 from sparsight.motion.geometry import largest_shift, warp
 from sparsight.motion.pyramid import Pyramid
@@ -52,19 +53,28 @@ class Shake(NamedTuple):
 class View(NamedTuple):
     """A frame in the reference's coordinates."""
 
-    planes: Floats
+    picture: Picture
     seen: Mask | None  # None if the frame covers all of it.
     shake: Shake
 
+    @property
+    def planes(self) -> Floats:
+        return self.picture.planes
 
-def view_through(planes: Floats, shake: Shake) -> View:
+    @property
+    def luma(self) -> Floats:
+        return self.picture.luma
+
+
+def view_through(picture: Picture, shake: Shake) -> View:
     if shake.to_frame is None:
-        return View(planes, None, shake)
+        return View(picture, None, shake)
+    planes = picture.planes
     shape = shake.shapes[0] if shake.shapes else planes.shape[1:]
     moved = np.empty((len(planes), *shape), np.float32)
     for plane, out in zip(planes, moved, strict=True):
         warp(plane, shake.to_frame, shape, interpolation=cv2.INTER_LINEAR, out=out)
-    return View(moved, shake.seen(shape).view(bool), shake)
+    return View(Picture(moved), shake.seen(shape).view(bool), shake)
 
 
 def find_shake(frame: Pyramid, reference: Pyramid, motion: str, usual_quality: float = 1.0) -> Shake:
@@ -78,8 +88,8 @@ def find_shake(frame: Pyramid, reference: Pyramid, motion: str, usual_quality: f
     return Shake(None, still.quality, "none" if motion == "none" else "tracked")
 
 
-def steady(planes: Floats, reference: Pyramid, motion: str, usual_quality: float = 1.0) -> View:
-    return view_through(planes, find_shake(Pyramid(planes[0]), reference, motion, usual_quality))
+def steady(picture: Picture, reference: Pyramid, motion: str, usual_quality: float = 1.0) -> View:
+    return view_through(picture, find_shake(Pyramid(picture.luma), reference, motion, usual_quality))
 
 
 class Poses:

@@ -20,7 +20,7 @@ def for_each_band(stack: Stack, band: int, workers: Workers, solve: Callable[[Fl
     """
     height = stack.shape[1] * bool(stack.shape[2])
     last_top = max(height - band, 0)
-    last = band_tensor(stack, last_top, band).copy()  # The band before it may overwrite its top.
+    last = band_tensor(stack, last_top, band).copy("K")  # The band before it may overwrite its top.
 
     def run(top: int) -> None:
         tensor = last if top > last_top else band_tensor(stack, top, band)

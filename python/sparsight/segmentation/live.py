@@ -19,7 +19,7 @@ from sparsight.segmentation.model import BackgroundModel
 from sparsight.segmentation.options import EvidenceOptions, GhostOptions, SegmentOptions
 from sparsight.segmentation.regions import CROWDED, is_new_light
 from sparsight.segmentation.results import FrameSegmentation
-from sparsight.segmentation.separate import ByEvidence, Separation
+from sparsight.segmentation.separate import ByEvidence, Pieces
 from sparsight.segmentation.views import AWAY
 
 USUAL_RATE = 0.005
@@ -67,10 +67,10 @@ class LearnAndSeparate(Stage[Frame, FrameSegmentation]):
                 learner.move(shake.to_frame, model.levels.to_planes(pixels))
                 self._poses.rebase()
         background = partial(self._separator.frame_background, model, shake)
-        return [FrameSegmentation(item, separation.frame_mask(), pose, model, background)]
+        return [FrameSegmentation(item, shake.mask_in_frame(separation.mask), pose, model, background)]
 
-    def _separate(self, pixels: Array, model: BackgroundModel) -> Separation:
-        return self._separator.separate(self._separator.view(pixels, model), model)
+    def _separate(self, pixels: Array, model: BackgroundModel) -> Pieces:
+        return self._separator.in_parts(self._separator.view(pixels, model), model)
 
     def _fresh(self, pixels: Array) -> Learner:
         levels = with_contrast(measure_levels([pixels]), [pixels])
@@ -79,7 +79,7 @@ class LearnAndSeparate(Stage[Frame, FrameSegmentation]):
         return Learner(model, self._options, is_mature=False)
 
 
-def _is_another_scene(separation: Separation, before: Array, model: BackgroundModel) -> bool:
+def _is_another_scene(separation: Pieces, before: Array, model: BackgroundModel) -> bool:
     """The light is all new; or next to nothing of the background shows, and yet two frames in a row agree."""
     view, mask = separation.view, separation.mask
     if is_new_light(mask, view.shake.quality):
@@ -91,4 +91,4 @@ def _is_another_scene(separation: Separation, before: Array, model: BackgroundMo
         or mask.mean() < CROWDED
     ):
         return False
-    return standing_still(Pyramid(model.levels.to_planes(before)[0]), Pyramid(view.planes[0])).quality > 1 - HELD / 2
+    return standing_still(Pyramid(model.levels.to_planes(before)[0]), Pyramid(view.luma)).quality > 1 - HELD / 2

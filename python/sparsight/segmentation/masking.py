@@ -9,6 +9,7 @@ import numpy as np
 
 from sparsight.base.arrays import Array, Floats, Mask
 from sparsight.base.frame import Frame
+from sparsight.base.levels import Picture
 from sparsight.base.stage import ParallelStage, Workshop
 from sparsight.motion.camera import LEAST_QUALITY
 from sparsight.motion.estimator import Pose
@@ -84,7 +85,7 @@ class Separate(ParallelStage[Modelled, _Tried, Separated]):
             return self._result(frame, home, step)
         self._away = pyramid
         if located := views.locate(pyramid, position, step if is_held and away else None):
-            view = view_through(located.model.levels.to_planes(frame.pixels), located.shake)
+            view = view_through(Picture(frame.pixels, located.model.levels), located.shake)
             return self._result(frame, self._masked(item, view, located.model), step)
         if home and not is_held:  # A frame that matches nothing, not even the one before, may only be hidden.
             return self._result(frame, home, step)

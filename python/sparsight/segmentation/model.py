@@ -14,7 +14,7 @@ from sparsight._native import core
 from sparsight.base.arrays import Array, Floats, Mask
 from sparsight.base.errors import InputError, require
 from sparsight.base.lazy import lazy
-from sparsight.base.levels import Levels
+from sparsight.base.levels import Levels, Picture
 from sparsight.motion.geometry import Box
 from sparsight.motion.pyramid import Pyramid
 
@@ -111,8 +111,11 @@ class BackgroundModel:
     @lazy
     def noise(self) -> Floats:
         # Half from the neighbours, as a few dozen samples give a rough variance.
-        pooled = np.array([(plane + cv2.GaussianBlur(plane, (0, 0), 2)) / 2 for plane in self.variance])
-        return np.asarray(np.sqrt(pooled + NOISE_FLOOR[: len(pooled)] ** 2))
+        noise = np.empty_like(self.variance)
+        for plane, floor, out in zip(self.variance, NOISE_FLOOR.flat, noise, strict=False):
+            cv2.GaussianBlur(plane, (0, 0), 2, out)
+            cv2.sqrt(cv2.addWeighted(plane, 0.5, out, 0.5, float(floor) ** 2, out), out)
+        return noise
 
     @lazy
     def reference(self) -> Pyramid:
@@ -131,6 +134,19 @@ class BackgroundModel:
     def probed_basis(self) -> Floats:
         return self.at_probes(self.basis)
 
+    def lit_probes(self, lighting: Lighting) -> Floats:
+        """The background at the probes, with the gain of the field's nearest cell."""
+        lit = Lighting(lighting.weights, lighting.offset).on(self.probed_basis[:, :, None])[:, 0]
+        if (field := lighting.field) is None:
+            return lit
+        rows, columns = (
+            at * cells // side
+            for at, cells, side in zip(np.divmod(self.probes, self.shape[1]), field.shape, self.shape, strict=True)
+        )
+        lit *= (gain := field[rows, columns])
+        lit[0] += core.FLARE * (gain - 1)
+        return lit
+
     @lazy
     def _design(self) -> tuple[Floats, Floats, Floats]:
         basis, noise = self.probed_basis, self.at_probes(self.noise)
@@ -141,10 +157,10 @@ class BackgroundModel:
     def usual_lighting(self) -> Lighting:
         return Lighting(np.eye(len(self.basis), dtype=np.float32)[0], 0.0)
 
-    def fit_lighting(self, planes: Floats, seen: Mask | None) -> Lighting:
+    def fit_lighting(self, picture: Picture, seen: Mask | None) -> Lighting:
         """With the foreground as missing. If too little of the background shows, the light is taken to be as usual."""
         design, base, noise = self._design
-        target = (self.at_probes(planes) - base) / noise
+        target = (picture.at(self.probes) - base) / noise
         if seen is not None and (visible := self.at_probes(seen)).any():
             design, target = design.compress(visible, axis=2), target.compress(visible, axis=1)
         values, error = core.fit_coefficients(design, target)

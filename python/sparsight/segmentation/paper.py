@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparsight.base.arrays import Floats
+from sparsight.base.levels import Picture
 from sparsight.base.stage import Workshop
 from sparsight.base.store import Stack, strips
 from sparsight.motion.pyramid import Pyramid
@@ -41,7 +42,7 @@ class AlternatingFit(Fitter):
         def view(t: int, locate: bool) -> View:
             planes = levels.to_planes(samples[t]())
             shakes[t] = find_shake(Pyramid(planes[0]), reference, options.motion, quality) if locate else shakes[t]
-            return view_through(planes, shakes[t])
+            return view_through(Picture(planes), shakes[t])
 
         def remainder(t: int) -> Floats:
             return np.asarray((planes := cleaned[t].reshape(shape)) - _project(planes, basis))

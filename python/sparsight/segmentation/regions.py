@@ -60,8 +60,10 @@ class Traffic:
         """From any thread. Without forgetting the sums are exact, so their order does not matter."""
         with self._lock:
             self._frames = memory * self._frames + 1
-            self._balance *= memory
-            self._balance += objects * np.float32(1.25) - changed
+            if memory != 1:
+                self._balance *= memory
+            pixels = np.flatnonzero(changed)  # The objects are among them.
+            self._balance.ravel()[pixels] += objects.take(pixels) * np.float32(1.25) - 1
 
     def places(self, rare: float = 0) -> Mask:
         """With those where weak regions lie for less than a `rare` share of the time."""

@@ -1,27 +1,27 @@
 """Weighted least squares at every pixel, over samples that come one at a time."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from sparsight._native import core
-from sparsight.base.arrays import Floats
+from sparsight.base.arrays import Array, Floats
+from sparsight.base.levels import Picture
 from sparsight.base.stage import Workshop
 from sparsight.base.store import strips
+from sparsight.segmentation.model import Part
 
 UNLIMITED = 1e20
 _RIDGE = 0.05
-_STRIP_PIXELS = 6000  # Few enough that their sums stay in the cache while a group of samples is added.
-_LARGEST_GROUP, _GROUP_VALUES = 4, 6_000_000
+STRIP_PIXELS = 16_000  # Few enough that all that is made of them stays in the cache.
+_GROUP_BYTES = 30  # For each pixel: what the samples may hold that are added to a strip together.
 
 
 class Observation(NamedTuple):
-    planes: Floats
-    background: Floats  # What was expected, in the sample's light.
-    noise: Floats
-    weight: Floats
+    picture: Picture
+    background: Callable[[Part], Floats] | None  # What was expected, in the sample's light.
+    weight: Array  # In hundredths, as bytes.
     regressors: Floats  # 1, then the sample's place along each further basis vector.
     limit: float = UNLIMITED  # In units of the noise: how far from the background the sample is believed.
     gain: float = 1  # These two are fitted afresh in every frame, so the basis need not learn them.
@@ -34,24 +34,28 @@ class Regression(NamedTuple):
     surprise: Floats  # The variance about what was expected.
 
 
-def regress(observations: Iterator[Observation], shop: Workshop) -> Regression:
-    group = [next(observations)]
-    (planes, *shape), count = group[0].planes.shape, len(group[0].regressors)
+def regress(observations: Iterator[Observation], noise: Floats, count: int, shop: Workshop) -> Regression:
+    """Each observation has `count` regressors."""
+    planes, *shape = noise.shape
     sums = shop.store.stack((count * (count + 1) // 2 + (count + 2) * planes, *shape))
     shop.fill(sums, lambda _: np.zeros(1, np.float32))
-    parts, size = strips(tuple(shape), _STRIP_PIXELS), min(1 + _GROUP_VALUES // group[0].planes.size, _LARGEST_GROUP)
+    parts, group, size = strips(tuple(shape), STRIP_PIXELS), list[Observation](), 0
 
     def add(rows: slice) -> None:
         own = sums[:, rows]
-        for seen, background, noise, weight, regressors, *numbers in group:
-            images = seen[:, rows], background[:, rows], noise[:, rows], weight[rows]
+        for picture, background, weight, regressors, *numbers in group:
+            seen = picture.part(rows)
+            images = seen, background((rows, slice(None))) if background else seen, noise[:, rows], weight[rows]
             core.add_observation(own, *images, regressors.tolist(), *numbers)
         sums[:, rows] = own
 
-    while group:
-        shop.workers.run(add, parts)
-        group.clear()  # Its memory serves the next.
-        group += islice(observations, size)
+    for each in observations:
+        group.append(each._replace(picture=each.picture.bare()))
+        if (size := size + each.picture.nbytes + each.weight.nbytes) > _GROUP_BYTES * each.weight.size:
+            shop.workers.run(add, parts)
+            group, size = [], 0
+    shop.workers.run(add, parts)
+    group.clear()
     result = Regression(*(np.empty((*lead, planes, *shape), np.float32) for lead in ((count,), (), ())))
 
     def solve(rows: slice) -> None:

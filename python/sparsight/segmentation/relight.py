@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from sparsight._native import core
-from sparsight.base.arrays import Array, Floats, Mask
+from sparsight.base.arrays import Array, Floats
 from sparsight.motion.view import View
 from sparsight.segmentation.model import LIGHT_CELLS, BackgroundModel, Lighting, shrunk
 
@@ -13,17 +13,15 @@ _LEAST_SHARE = 0.15  # Of the frame.
 _SAME_DETAIL = 0.7  # Of the quality at which the view usually matches.
 _CELLS = 32  # Along the longer side.
 _FLARE = core.FLARE
-_FINE_SIGMA = 2.0
-_TEXTURE_KEPT = 0.25  # The share of the ground's texture that a light may change.
 
 
 def relight(view: View, model: BackgroundModel, lighting: Lighting) -> Lighting:
     """With this frame's field of gain. A smooth one is tried too if much has changed, and the detail has not."""
-    seen, noise = model.at_probes(view.planes[0]), model.at_probes(model.noise[0])
-    (basis, doubt), cells = model.coarse, shrunk(view.planes, LIGHT_CELLS)
+    seen, noise = model.at_probes(view.luma), model.at_probes(model.noise[0])
+    (basis, doubt), cells = model.coarse, shrunk(view.luma[None], LIGHT_CELLS)
 
     def with_local_gain(light: Lighting) -> Lighting:
-        gain = _local_gain(cells, light.on(basis)[0], doubt)
+        gain = core.local_gain(cells, light.on(basis)[0], doubt)
         return light if gain is None else light._replace(field=gain if light.field is None else gain * light.field)
 
     def unexplained(background: Floats) -> int:
@@ -35,7 +33,7 @@ def relight(view: View, model: BackgroundModel, lighting: Lighting) -> Lighting:
         return local
     smooth = lighting._replace(field=_smooth_gain(cells[None], lighting.on(basis)))
     relit = smooth.on(model.basis)
-    ours, theirs = (model.at_probes(core.fine_detail(each[0]))[changed] for each in (view.planes, relit))
+    ours, theirs = (model.at_probes(core.fine_detail(each[0]))[changed] for each in ([view.luma], relit))
     keeps_detail = 2 * ours @ theirs > _SAME_DETAIL * model.usual_quality * (ours @ ours + theirs @ theirs)
     if not keeps_detail or 2 * unexplained(relit) >= changed.sum():
         return local
@@ -50,33 +48,8 @@ def _smooth_gain(planes: Floats, background: Floats) -> Array:
 
 
 def in_light_of(planes: Floats, background: Floats, noise: Floats) -> Floats:
-    gain = _local_gain(*(shrunk(each, LIGHT_CELLS) for each in (planes, background, noise)))
+    gain = core.local_gain(*(shrunk(each, LIGHT_CELLS) for each in (planes, background, noise)))
     return Lighting(np.ones(1), 0, gain).on(background[None])
-
-
-def _local_gain(seen: Floats, expected: Floats, noise: Floats) -> Floats | None:
-    """A field of gain that is measured only where the ground's texture still shows. None if the light is the same."""
-    darker: Floats = np.minimum(seen, expected)
-    doubt = noise / (darker.clip(0) + _FLARE)
-    expected = log_light(expected)
-    ratio = log_light(seen) - expected
-
-    def keeps_texture(size: int) -> Mask:
-        ours, ground = (
-            cv2.blur(np.square(each - cv2.blur(each, (size, size))), (2 * size + 1,) * 2) for each in (ratio, expected)
-        )
-        return np.asarray((ours < _TEXTURE_KEPT * ground) & (ground > np.square(doubt / (2 * size + 1))))
-
-    is_lit = keeps_texture(3) | keeps_texture(7)
-    if not (is_lit & (np.abs(ratio) > doubt)).any():
-        return None
-    weight = (is_lit | cv2.erode((np.abs(ratio) < doubt).view(np.uint8), np.ones((3, 3))).view(bool)).astype(np.float32)
-    # Beside an object no window is clean. There the light is that of its row, as mains bands are, and of further off.
-    by_row = (weight * ratio).sum(axis=1, keepdims=True) / (weight.sum(axis=1, keepdims=True) + 1)
-    sums = cv2.merge([weight * (ratio - by_row), weight])
-    wide = cv2.blur(cv2.blur(sums, (11, 11)), (11, 11))
-    gain, total = cv2.split(cv2.GaussianBlur(sums, (0, 0), _FINE_SIGMA) + wide / 10)
-    return np.asarray(np.exp(by_row + gain / (total + 0.002)))
 
 
 def log_light(luma: Array) -> Floats:

@@ -1,33 +1,37 @@
 """Fits the low-rank background to sample frames, with their foreground treated as missing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
 
 from sparsight._native import core
 from sparsight.base.arrays import Floats, Mask
-from sparsight.base.levels import with_contrast
+from sparsight.base.levels import Picture, with_contrast
 from sparsight.base.stage import Workshop
-from sparsight.base.store import own_pages
+from sparsight.base.store import own_pages, strips
 from sparsight.motion.pyramid import Pyramid
 from sparsight.motion.view import Shake, View, steady, view_through
 from sparsight.numerics.over_time import temporal_median
 from sparsight.segmentation import start
 from sparsight.segmentation.fitting import LASTING_FRAMES, Fitter, Sample, levels_of
-from sparsight.segmentation.model import BackgroundModel
+from sparsight.segmentation.model import BackgroundModel, Part
 from sparsight.segmentation.options import RobustFitOptions
-from sparsight.segmentation.regions import Regions, Traffic, is_new_light
-from sparsight.segmentation.regression import UNLIMITED, Observation, regress
+from sparsight.segmentation.regions import CROWDED, Regions, Traffic, is_new_light
+from sparsight.segmentation.regression import STRIP_PIXELS, UNLIMITED, Observation, regress
 from sparsight.segmentation.separate import find_light
-from sparsight.segmentation.shadows import count_shades, shadow_depth
+from sparsight.segmentation.shadows import count_shades, no_shades, shadow_depth
+from sparsight.segmentation.stirring import parts_round
 
 _SMALL_PIXELS = 20_000
 _CAP, _FOREGROUND = 36, 10  # On squared differences in units of the noise: for one pixel, and for a patch's mean.
 _DIMMEST = 0.1  # Of the usual light.
 _CLIP = 5  # In units of the noise. An object that is taken for clutter must not hide the next one.
-_TRACE = np.float32(1e-2)  # The weight of what is not believed; it settles pixels that nothing else shows.
+_BELIEVED = np.uint8(
+    100
+)  # A weight. What only the first guess believes has 1, and settles pixels that nothing else shows.
 _GROW = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 
 
@@ -77,11 +81,11 @@ class _Fit:
 
         def observe(index: int) -> Observation:
             view = self._view(index, locate=False)
-            weight = _visible(self._first_guess(index), view) + _TRACE**2
-            return Observation(view.planes, view.planes, noise, weight, np.ones(1, np.float32))
+            weight = _visible(self._first_guess(index), view) * _BELIEVED
+            return Observation(view.picture, None, weight, np.ones(1, np.float32))
 
         noise = np.ones((self._levels.planes, *self._shape), np.float32)
-        return self._model_of(*regress(self._workers.map(observe, self._indices()), self._shop)[:2])
+        return self._model_of(*regress(self._workers.map(observe, self._indices()), noise, 1, self._shop)[:2])
 
     def _where_shown(self) -> Mask:
         """The first guess, on small copies. It also locates each sample."""
@@ -91,8 +95,8 @@ class _Fit:
         small = own_pages((len(self._samples), self._levels.planes, *size[::-1]), np.float16)
 
         def shrink(index: int) -> None:
-            planes, seen, _ = self._view(index, locate=True)
-            small[index] = np.clip([core.shrink(each, *size[::-1]) for each in planes], -1e4, 1e4)
+            picture, seen, _ = self._view(index, locate=True)
+            small[index] = np.clip([core.shrink(each, *size[::-1]) for each in picture.planes], -1e4, 1e4)
             if seen is not None and self._is_placed:  # Noise never recurs, so it is never taken for the background.
                 unseen = cv2.resize(seen.view(np.uint8), size, interpolation=cv2.INTER_NEAREST) == 0
                 small[index, 0, unseen] = np.random.default_rng(index).uniform(-500, 800, np.count_nonzero(unseen))
@@ -109,44 +113,45 @@ class _Fit:
         self._reference, self._usual_quality = model.reference, model.usual_quality
         regressors = self._principal_components(max(self._options.rank - 1, 0) * learn)
         remainders = np.empty((len(self._samples), model.at_probes(model.variance).size), np.float32)
-        shades, traffic = list[Floats](), Traffic(self._shape)
+        shades, traffic = [no_shades()], Traffic(self._shape)
         noise = model.at_probes(model.noise)
 
         def observe(index: int) -> Observation:
             view = self._view(index, locate=self._options.refine_motion)
             lighting = find_light(view, model, self._options)
-            background = lighting.on(model.basis)
             if lighting.weights[0] < _DIMMEST:  # It shows too little to be brought to the usual light.
-                lighting, background = model.usual_lighting(), model.basis[0]
-                view = view._replace(planes=background, seen=np.zeros(self._shape, bool))
-            squares = core.squared_distance(view.planes, background, model.noise)
-            foreground = _visible(core.box_mean(np.minimum(squares, _CAP), 5) > _FOREGROUND, view)
+                lighting = model.usual_lighting()
+                view = view._replace(picture=Picture(model.basis[0]), seen=np.zeros(self._shape, bool))
+            picture, background = view.picture, partial(lighting.on, model.basis)
+            squares = _capped_squares(picture, background, model.noise)
+            foreground = _visible(core.box_mean(squares, 5) > _FOREGROUND, view)
             # Such a sample is learned whole, until the basis holds its light.
             is_all_light = is_new_light(foreground, view.shake.quality) or (index in self._new_lights and not is_last)
             if is_all_light:
                 self._new_lights.add(index)
                 foreground[:] = False
-            if is_last:
-                shades.append(
-                    count_shades(view.planes, background, model.noise, foreground & (squares > 2 * _FOREGROUND))
-                )
+            objects, is_crowded = foreground.copy(), np.count_nonzero(foreground) >= CROWDED * foreground.size
+            for part in parts_round(foreground.view(np.uint8)) if is_last or self._learns_clutter else ():
+                images = picture.part(*part), background(part), model.noise[:, *part]
+                if is_last:
+                    shades.append(count_shades(*images, foreground[part] & (squares[part] > 2 * _FOREGROUND)))
+                if self._learns_clutter and not is_crowded:
+                    objects[part] = Regions(*images, foreground[part], foreground.size).plain_objects()
             if self._learns_clutter:
-                objects = Regions(view.planes, background, model.noise, foreground).plain_objects()
                 traffic.add(foreground, objects)
                 foreground = objects | (foreground & self._traffic)
             shows = _visible(cv2.dilate(foreground.view(np.uint8), _GROW) == 0, view)
-            weight, limit = shows + self._first_guess(index) * _TRACE + _TRACE**2, UNLIMITED if is_all_light else _CLIP
-            seen, expected, is_shown = (model.at_probes(each) for each in (view.planes, background, shows))
+            weight, limit = shows * _BELIEVED + self._first_guess(index), UNLIMITED if is_all_light else _CLIP
+            seen, expected, is_shown = picture.at(model.probes), model.lit_probes(lighting), model.at_probes(shows)
             filled = expected + is_shown * np.clip(seen - expected, -limit * noise, limit * noise)
             filled[0] -= lighting.offset
             remainders[index] = (
                 (filled / (gain := float(lighting.weights[0])) - model.probed_basis[0]) / noise
             ).ravel()
-            return Observation(
-                view.planes, background, model.noise, weight, regressors[index], limit, gain, lighting.offset
-            )
+            return Observation(picture, background, weight, regressors[index], limit, gain, lighting.offset)
 
-        basis, variance, surprise = regress(self._workers.map(observe, self._indices()), self._shop)
+        observations = self._workers.map(observe, self._indices())
+        basis, variance, surprise = regress(observations, model.noise, regressors.shape[1], self._shop)
         # Light that each frame finds again by itself is no noise, though the basis does not hold it.
         improved = self._model_of(basis, np.minimum(variance, surprise, out=variance))
         self._remainders = remainders
@@ -160,17 +165,17 @@ class _Fit:
         coarse = np.array([luma.to_planes(sample()[::4, ::4].copy())[0] for sample in few])
         nearest = np.abs(coarse - temporal_median(coarse, 1, self._workers)).sum(axis=(1, 2)).argmin()
         typical, stack = Pyramid(luma.to_planes(few[nearest]())[0]), self._shop.store.stack((len(few), *self._shape))
-        self._shop.fill(stack, lambda t: steady(luma.to_planes(few[t]()), typical, self._options.motion).planes[0])
+        self._shop.fill(stack, lambda t: steady(Picture(few[t](), luma), typical, self._options.motion).luma)
         return Pyramid(temporal_median(stack, 1, self._workers))
 
     def _indices(self) -> Iterable[int]:
         return iter(range(len(self._samples)))  # As a stream, so that few results wait at a time.
 
     def _view(self, index: int, locate: bool) -> View:
-        planes = self._levels.to_planes(self._samples[index]())
+        picture = Picture(self._samples[index](), self._levels)
         if not locate or self._is_placed or not self._reference:
-            return view_through(planes, self._shakes[index])
-        view = steady(planes, self._reference, self._options.motion, self._usual_quality)
+            return view_through(picture, self._shakes[index])
+        view = steady(picture, self._reference, self._options.motion, self._usual_quality)
         self._shakes[index] = view.shake
         return view
 
@@ -187,6 +192,14 @@ class _Fit:
     def _model_of(self, basis: Floats, variance: Floats) -> BackgroundModel:
         quality = float(np.quantile([shake.quality for shake in self._shakes], 0.75))
         return BackgroundModel(basis, variance, self._levels, self._dtype, quality)
+
+
+def _capped_squares(picture: Picture, background: Callable[[Part], Floats], noise: Floats) -> Floats:
+    squares = np.empty(noise.shape[1:], np.float32)
+    for rows in strips(squares.shape, 2 * STRIP_PIXELS):
+        own = core.squared_distance(picture.part(rows), background((rows, slice(None))), noise[:, rows])
+        np.minimum(own, _CAP, out=squares[rows])
+    return squares
 
 
 def _visible(mask: Mask, view: View) -> Mask:

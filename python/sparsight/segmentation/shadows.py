@@ -34,9 +34,13 @@ def _shade(planes: Floats, background: Floats, noise: Floats) -> _Shade:
     return _Shade(depth, keeps_colour, np.asarray(mean * is_even, np.float32))
 
 
+def no_shades() -> Floats:
+    return np.zeros((2, _BINS))
+
+
 def count_shades(planes: Floats, background: Floats, noise: Floats, changed: Mask) -> Floats:
     """Histograms of the evenly darkened pixels, by depth and by their own level. Entry 0 is all changed pixels."""
-    counts = np.zeros((2, _BINS))
+    counts = no_shades()
     if part := _bounds(changed):
         even = _shade(planes[part], background[part], noise[part]).even_depth
         darker = changed[part] & (even > _EVEN)
