@@ -97,11 +97,17 @@ class SubtractMedian(Stage[Canvas, Remainder]):
 
     def __init__(self, options: LoneOptions, shop: Workshop) -> None:
         self._options, self._shop = options, shop
+        self._last: tuple[list[int], Floats, Floats] | None = None
 
     def push(self, item: Canvas) -> Iterable[Remainder]:
         aligner, shop, shape = _Aligner(item), self._shop, (len(item.members), *item.shape)
-        median = self._median(aligner)
-        base = without_lone_objects(median) if self._options.imprints else median
+        # Near either end of the footage, a still camera's windows draw on the same samples.
+        drawn_on = [each.shot.blanks[0].index for each in item.samples] if item.is_still else []
+        if not (drawn_on and self._last and self._last[0] == drawn_on):
+            median = self._median(aligner)
+            base = without_lone_objects(median) if self._options.imprints else median
+            self._last = drawn_on, base, np.nan_to_num(median - base)
+        _, base, held_out = self._last
         values = shop.store.stack(shape, np.float16)
 
         def remainder(t: int, stripe_limit: float) -> Floats:
@@ -115,7 +121,7 @@ class SubtractMedian(Stage[Canvas, Remainder]):
         sigma = _usual_noise(shop.fill(values[::_NOISE_STRIDE], lambda at: remainder(_NOISE_STRIDE * at, 0)))
         limit = _STRIPE_SIGMAS * sigma * self._options.stripes
         shop.fill(values, unstriped)
-        return [Remainder(item, values, base, np.nan_to_num(median - base), aligner, sigma, limit)]
+        return [Remainder(item, values, base, held_out, aligner, sigma, limit)]
 
     def _median(self, aligner: _Aligner) -> Floats:
         canvas, shop = aligner.canvas, self._shop

@@ -25,8 +25,7 @@ def without_lingerers(median: Floats, extreme: Floats) -> Floats:
     result, difference = median.copy(), median - extreme
     for region, inside, ring in _compact_objects(difference):
         other = extreme[region] + np.median(difference[region][ring])
-        ours, theirs = (np.nansum(np.hypot(*np.gradient(_smoothed(each)))[inside]) for each in (median[region], other))
-        if theirs < _PLAINER * ours:
+        if _edges(other, inside) < _PLAINER * _edges(median[region], inside):
             result[region][inside] = other[inside]
     return result
 
@@ -62,6 +61,14 @@ def _compact_objects(image: Floats) -> Iterator[tuple[Region, Array, Array]]:
         ring = (distance > margin) & (distance <= 2 * margin)
         if not each["is_clipped"] and ring.any() and np.isfinite(image[region][ring]).all():
             yield region, distance <= margin, ring
+
+
+def _edges(patch: Array, inside: Array) -> float:
+    smooth = _smoothed(patch)
+    down, across = (
+        cv2.Sobel(smooth, -1, order, 1 - order, ksize=1, borderType=cv2.BORDER_REPLICATE) for order in (0, 1)
+    )
+    return float(np.nansum(cv2.magnitude(down, across)[inside]))
 
 
 def _smoothed(patch: Array) -> Array:
