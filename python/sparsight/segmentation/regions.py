@@ -37,6 +37,10 @@ class Regions:
     def possible_objects(self) -> Mask:
         return self._where(self._shares > np.where(self._noises > _RESTLESS, *_NO_SHARES))
 
+    def surely_background(self) -> Mask:
+        """Those that are no object, however restless the place."""
+        return self.changed & ~self._where(self._shares > min(_NO_SHARES))
+
     def _where(self, chosen: Mask) -> Mask:
         if self._labels is None or chosen[1:].all():
             return self.changed

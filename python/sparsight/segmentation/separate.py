@@ -97,7 +97,10 @@ class ByEvidence(Separator):
         return find_light(view, model, self.options).on(model.basis)
 
     def separate(self, view: View, model: BackgroundModel) -> Separation:
-        return self._sifted(self._changes(view, model, find_light(view, model, self.options), WHOLE), model, WHOLE)
+        found = self._sifted(self._changes(view, model, find_light(view, model, self.options), WHOLE), model, WHOLE)
+        if found.regions and found.evidence is not None:  # Or the flow, in which leaves do move, would bring them back.
+            found.evidence[found.regions.surely_background()] = 0
+        return found
 
     def mask(self, view: View, model: BackgroundModel) -> Mask:
         return self.in_parts(view, model).mask
