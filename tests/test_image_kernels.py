@@ -11,13 +11,20 @@ from sparsight.numerics.over_time import temporal_quantiles
 from sparsight.segmentation.model import Lighting
 
 
-@given(st.integers(1, 70), st.floats(0, 1, width=32), st.integers(1, 4), st.booleans(), st.booleans())
+@given(
+    st.integers(1, 70),
+    st.floats(0, 1, width=32),
+    st.integers(1, 4),
+    st.booleans(),
+    st.booleans(),
+    st.sampled_from("ef"),
+)
 @pytest.mark.filterwarnings("ignore:All-NaN")
-def test_the_temporal_quantiles_are_numpys(count, share, least, subtract, magnitudes):
+def test_the_temporal_quantiles_are_numpys(count, share, least, subtract, magnitudes, dtype):
     random, shape = np.random.default_rng(count), (2 * count, 5, 29)
-    both = np.where(random.random(shape) < 0.2, np.nan, random.normal(size=shape)).astype(np.float32)
+    both = np.where(random.random(shape) < 0.2, np.nan, random.normal(size=shape)).astype(dtype)
     stack, minus = both[::2], both[1::2] if subtract else None
-    values = stack - minus if subtract else stack
+    values = stack.astype(float) - (minus if subtract else 0)
     values = np.abs(values) if magnitudes else values
     expected = np.where(np.isfinite(values).sum(axis=0) >= least, np.nanquantile(values, [share, 0.5], axis=0), np.nan)
     result = temporal_quantiles(stack, [share, 0.5], least, Workers(1), minus=minus, magnitudes=magnitudes)

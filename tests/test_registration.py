@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 import sparsight
+from sparsight.motion.camera import FollowCamera
 from sparsight.motion.geometry import corners, transform_points
 from sparsight.scenes import Camera, PointTarget, Scene, SolidObject
 
@@ -77,3 +78,15 @@ def test_a_target_in_an_empty_sky_is_not_taken_for_the_ground():
 def test_a_bold_object_on_faint_ground_does_not_drag_a_still_camera():
     scene = Scene(80, (48, 96), objects=[SolidObject((-12, 34), (1, 0), size=(16, 14))], texture=8)
     assert max(np.abs(pose.to_ground - np.eye(3)).max() for pose in sparsight.register(scene, motion="auto")) < 1
+
+
+@pytest.mark.parametrize("move", [Camera(pan=(0.4, 0)), Camera(pan=(-7, 3)), Camera(turn=0.3), Camera(zoom=0.004)])
+def test_a_camera_at_rest_is_seldom_fitted_and_yet_a_jolt_of_one_frame_is_seen(move, monkeypatch):
+    fits, locate = [], FollowCamera._locate
+    monkeypatch.setattr(FollowCamera, "_locate", lambda *arguments: fits.append(1) or locate(*arguments))
+    scene = Scene(2, camera=move, noise=0, texture=25)
+    order = [int(t == 23) for t in range(45)]
+    frames = np.array(list(scene))[order] + np.random.default_rng(0).normal(0, 0.5, (45, *scene.shape))
+    poses = sparsight.register(frames.astype(np.float32), motion="affine")
+    assert worst_error(poses, [scene.to_ground(t) for t in order], scene.shape) < 0.15
+    assert len(fits) < 12

@@ -117,7 +117,11 @@ def test_a_late_gust_in_brief_footage_is_no_object(seed):
     random = np.random.default_rng(seed)
     hedge, phase, give = np.where(field(random, 3) > 0, 200, 50).astype(np.float32), field(random, 5), field(random, 9)
     sways = (np.interp(t, [45, 52], [1, 4]) * np.sin(t / 3 + 2 * phase) * give.clip(0, 1) for t in range(64))
-    result = sparsight.segment(recorded(cv2.remap(hedge, np.float32(X + each), Y, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT) for each in sways))
+    result = sparsight.segment(
+        recorded(
+            cv2.remap(hedge, np.float32(X + each), Y, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT) for each in sways
+        )
+    )
     assert result.masks[52:].mean() < 0.01
     assert all(each.track < 0 for each in result.objects)
 

@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
 from trackeval.metrics import CLEAR, HOTA, Identity
 
 import sparsight
+from sparsight.numerics.assignment import best_pairs
 from sparsight.scenes import PointTarget, Scene
 from sparsight.tracking.pace import Pace
 
@@ -195,3 +197,13 @@ def test_a_fault_in_the_first_row_of_the_truth_is_named(tmp_path):
 def test_real_people_keep_their_identities(data):
     folder = data / "wild/crowds/people"
     assert sparsight.evaluate(sparsight.segment(folder / "video.mp4"), folder).idf1 > 0.75
+
+
+def test_the_best_pairs_have_the_greatest_sum():
+    random = np.random.default_rng(0)
+    for _ in range(300):
+        shape = random.integers(0, 5, 2)
+        gains = random.random(shape) * (random.random(shape) < 0.5)
+        pairs = best_pairs(gains)
+        assert len({i for i, _ in pairs}) == len({j for _, j in pairs}) == len(pairs)
+        assert sum(gains[each] for each in pairs) == pytest.approx(gains[linear_sum_assignment(-gains)].sum())

@@ -6,10 +6,16 @@
 #include "check.h"
 #include "sparsight/background/coefficients.h"
 #include "sparsight/background/evidence.h"
+#include "sparsight/background/local_light.h"
+#include "sparsight/background/low_rank.h"
 #include "sparsight/background/planes.h"
-#include "sparsight/image/peaks.h"
+#include "sparsight/background/regions.h"
+#include "sparsight/background/sensor.h"
+#include "sparsight/image/filters.h"
+#include "sparsight/image/objects.h"
 #include "sparsight/image/quantile.h"
 #include "sparsight/image/resample.h"
+#include "sparsight/image/sums.h"
 #include "sparsight/track/judge.h"
 #include "sparsight/tree/prox.h"
 #include "sparsight/tree/slic.h"
@@ -19,6 +25,47 @@ using namespace sparsight;
 namespace {
 
 constexpr Homography kStill{1, 0, 0, 0, 1, 0, 0, 0, 1};
+
+// A flat image with a spot in its middle, through the steps of detect.
+void check_remainders(Index height, Index width) {
+  const Index size = height * width, middle = height / 2 * width + width / 2;
+  const Index half_height = (height + 1) / 2, half_width = (width + 1) / 2;
+  const std::vector<float> zeros(size, 0), ones(size, 1), halved(half_height * half_width, 0);
+  const ImageView<const float> zero{zeros.data(), height, width}, one{ones.data(), height, width};
+  std::vector<float> values(size, 0), out(size);
+  values[middle] = 100;
+  const ImageView<const float> image{values.data(), height, width};
+  std::vector<Half> remainder(size), response(size), sums(size);
+  std::vector<std::uint8_t> spots(size);
+  std::vector<std::int8_t> terms(size);
+  std::vector<std::int32_t> labels(size, 0);
+
+  out = values;
+  subtract_base({out.data(), height, width}, zero, 0, {remainder.data(), height, width});
+  mark_spots(image, one, {spots.data(), height, width});
+  subtract_low_rank({remainder.data(), 1, height, width}, {spots.data(), 1, height, width}, one, 1);
+  CHECK(spots[middle] && float(remainder[middle]) == 100);
+  spot_response(image, {halved.data(), half_height, half_width}, zero, {remainder.data(), height, width}, 1,
+                {response.data(), height, width});
+  const Scale scale{{response.data(), height, width}, one, zero, 1};
+  sum_terms(scale.response, one, {terms.data(), height, width});
+  sum_along_velocities({{terms.data(), height, width}}, 0, {sums.data(), height, width});
+  CHECK(float(sums[middle]) > 5);
+  CHECK(find_objects({image, {}, {scale}, {}, 3}, {labels.data(), height, width}).size() <= 1);
+  fine_detail(image, {out.data(), height, width});
+  CHECK(std::abs(fine_detail_at(image, height - 1, width - 1) - out.back()) < 1e-3f);
+  CHECK(!local_gain(image, image, one, {out.data(), height, width}));
+  std::fill(labels.begin(), labels.end(), 1);
+  const auto plane = [&](const std::vector<float>& each) {
+    return PlanesView<const float>{each.data(), 1, height, width};
+  };
+  const auto strengths = region_strengths(plane(ones), plane(zeros), plane(ones), {labels.data(), height, width}, 2);
+  CHECK(std::abs(strengths[4] - float(std::min(height, width) > 2)) < 0.01f);
+  const std::vector<std::uint8_t> colours(3 * size, 7);
+  to_planes<std::uint8_t>({colours.data(), {height, width, 3}, {3 * width, 3, 1}}, 1, 0,
+                          {out.data(), 1, height, width});
+  CHECK(out.back() == 7);
+}
 
 // Three planes of zeros, with a spot in the last pixel of the first.
 void check_images(Index height, Index width) {
@@ -137,7 +184,10 @@ void check_tracker() {
 }  // namespace
 
 int main() {
-  for (const auto& [height, width] : {std::pair<Index, Index>{8, 8}, {9, 67}, {83, 17}}) check_images(height, width);
+  for (const auto& [height, width] : {std::pair<Index, Index>{8, 8}, {9, 67}, {83, 17}}) {
+    check_images(height, width);
+    check_remainders(height, width);
+  }
   check_prox();
   check_linker();
   check_clutter_does_not_capture_a_target();

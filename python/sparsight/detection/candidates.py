@@ -12,6 +12,7 @@ import numpy as np
 from sparsight._native import core
 from sparsight.base.arrays import Array, Floats
 from sparsight.base.stage import Stage, Workshop
+from sparsight.base.store import Stack
 from sparsight.detection.background import Remainder
 from sparsight.detection.noise import measure_noise, measure_sum_noise, two_sided_share
 from sparsight.detection.options import SpotOptions

@@ -38,7 +38,8 @@ class FollowCamera(ParallelStage[Frame, tuple[Frame, Pyramid | None], Placed]):
     """The ground's coordinates are those of the first frame.
 
     Every `sift_every`th frame is matched by SIFT, and the frames between start from the pose before. A frame that does
-    not fit tries the other ways in turn, with phase correlation last.
+    not fit tries the other ways in turn, with phase correlation last. One that a glance shows to be at rest keeps the
+    pose and the quality of the last fit.
     """
 
     name = "register"
@@ -59,7 +60,8 @@ class FollowCamera(ParallelStage[Frame, tuple[Frame, Pyramid | None], Placed]):
 
     def deliver(self, work: tuple[Frame, Pyramid | None]) -> Iterable[Placed]:
         frame, pyramid = work
-        if self._rests and self._glances < _LONGEST_GLANCE and all(each.holds_in(frame.pixels) for each in self._rests):
+        is_due = self._glances == _LONGEST_GLANCE or (self._count + 1) % self._options.sift_every == 0
+        if self._rests and not is_due and all(each.holds_in(frame.pixels) for each in self._rests):
             self._count, self._glances = self._count + 1, self._glances + 1
             return [Placed(frame, Pose(self._to_ground, np.eye(3), self._last_quality, "tracked"))]
         pose = self._locate(pyramid or Pyramid(without_bars(frame.pixels)))

@@ -65,6 +65,9 @@ class View(NamedTuple):
     def luma(self) -> Floats:
         return self.picture.luma
 
+    def visible(self, mask: Mask) -> Mask:
+        return mask if self.seen is None else mask & self.seen
+
 
 def view_through(picture: Picture, shake: Shake) -> View:
     if shake.to_frame is None:

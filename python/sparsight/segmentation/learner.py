@@ -84,9 +84,7 @@ class Learner:
 
     def _add(self, pieces: Pieces, clutter: Mask, step: float) -> None:
         view, background, mask, _ = pieces
-        shows = cv2.dilate((mask & ~clutter).view(np.uint8), _GROW) == 0
-        if view.seen is not None:
-            shows &= view.seen
+        shows = view.visible(cv2.dilate((mask & ~clutter).view(np.uint8), _GROW) == 0)
         # Clipped, or each object that is missed would make the next one harder to see.
         limits = shows * (_CLIP + clutter * (2 * _CLIP))
         for rows in strips(mask.shape, 2 * STRIP_PIXELS):

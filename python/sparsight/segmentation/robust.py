@@ -1,8 +1,7 @@
 """Fits the low-rank background to sample frames, with their foreground treated as missing."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import cv2
 import numpy as np
@@ -11,24 +10,21 @@ from sparsight._native import core
 from sparsight.base.arrays import Floats, Mask
 from sparsight.base.levels import Picture, with_contrast
 from sparsight.base.stage import Workshop
-from sparsight.base.store import own_pages, strips
+from sparsight.base.store import own_pages
 from sparsight.motion.pyramid import Pyramid
 from sparsight.motion.view import Shake, View, steady, view_through
 from sparsight.numerics.over_time import temporal_median
 from sparsight.segmentation import start
 from sparsight.segmentation.fitting import LASTING_FRAMES, Fitter, Sample, levels_of
-from sparsight.segmentation.model import BackgroundModel, Part
+from sparsight.segmentation.model import BackgroundModel
 from sparsight.segmentation.options import RobustFitOptions
-from sparsight.segmentation.regions import CROWDED, Regions, Traffic, is_new_light
-from sparsight.segmentation.regression import STRIP_PIXELS, UNLIMITED, Observation, regress
-from sparsight.segmentation.separate import find_light
-from sparsight.segmentation.shadows import count_shades, no_shades, shadow_depth
-from sparsight.segmentation.stirring import parts_round
+from sparsight.segmentation.regions import Traffic, is_new_light
+from sparsight.segmentation.regression import UNLIMITED, Observation, regress
+from sparsight.segmentation.shadows import shadow_depth
+from sparsight.segmentation.trial import Trial
 
 _SMALL_PIXELS = 20_000
-_CAP, _FOREGROUND = 36, 10  # On squared differences in units of the noise: for one pixel, and for a patch's mean.
-_DIMMEST = 0.1  # Of the usual light.
-_CLIP = 5  # In units of the noise. An object that is taken for clutter must not hide the next one.
+_CLIP = 5.0  # In units of the noise. An object that is taken for clutter must not hide the next one.
 _BELIEVED = np.uint8(
     100
 )  # A weight. What only the first guess believes has 1, and settles pixels that nothing else shows.
@@ -81,7 +77,7 @@ class _Fit:
 
         def observe(index: int) -> Observation:
             view = self._view(index, locate=False)
-            weight = _visible(self._first_guess(index), view) * _BELIEVED
+            weight = view.visible(self._first_guess(index)) * _BELIEVED
             return Observation(view.picture, None, weight, np.ones(1, np.float32))
 
         noise = np.ones((self._levels.planes, *self._shape), np.float32)
@@ -113,42 +109,25 @@ class _Fit:
         self._reference, self._usual_quality = model.reference, model.usual_quality
         regressors = self._principal_components(max(self._options.rank - 1, 0) * learn)
         remainders = np.empty((len(self._samples), model.at_probes(model.variance).size), np.float32)
-        shades, traffic = [no_shades()], Traffic(self._shape)
-        noise = model.at_probes(model.noise)
+        shades, traffic = list[Floats](), Traffic(self._shape)
 
         def observe(index: int) -> Observation:
-            view = self._view(index, locate=self._options.refine_motion)
-            lighting = find_light(view, model, self._options)
-            if lighting.weights[0] < _DIMMEST:  # It shows too little to be brought to the usual light.
-                lighting = model.usual_lighting()
-                view = view._replace(picture=Picture(model.basis[0]), seen=np.zeros(self._shape, bool))
-            picture, background = view.picture, partial(lighting.on, model.basis)
-            squares = _capped_squares(picture, background, model.noise)
-            foreground = _visible(core.box_mean(squares, 5) > _FOREGROUND, view)
+            trial = Trial(self._view(index, locate=self._options.refine_motion), model, self._options)
+            view, foreground, limit = trial.view, trial.foreground(), _CLIP
             # Such a sample is learned whole, until the basis holds its light.
-            is_all_light = is_new_light(foreground, view.shake.quality) or (index in self._new_lights and not is_last)
-            if is_all_light:
+            if is_new_light(foreground, view.shake.quality) or (index in self._new_lights and not is_last):
                 self._new_lights.add(index)
-                foreground[:] = False
-            objects, is_crowded = foreground.copy(), np.count_nonzero(foreground) >= CROWDED * foreground.size
-            for part in parts_round(foreground.view(np.uint8)) if is_last or self._learns_clutter else ():
-                images = picture.part(*part), background(part), model.noise[:, *part]
-                if is_last:
-                    shades.append(count_shades(*images, foreground[part] & (squares[part] > 2 * _FOREGROUND)))
-                if self._learns_clutter and not is_crowded:
-                    objects[part] = Regions(*images, foreground[part], foreground.size).plain_objects()
+                foreground[:], limit = False, UNLIMITED
+            if is_last:
+                shades.append(trial.shades(foreground))
             if self._learns_clutter:
-                traffic.add(foreground, objects)
+                traffic.add(foreground, objects := trial.plain_objects(foreground))
                 foreground = objects | (foreground & self._traffic)
-            shows = _visible(cv2.dilate(foreground.view(np.uint8), _GROW) == 0, view)
-            weight, limit = shows * _BELIEVED + self._first_guess(index), UNLIMITED if is_all_light else _CLIP
-            seen, expected, is_shown = picture.at(model.probes), model.lit_probes(lighting), model.at_probes(shows)
-            filled = expected + is_shown * np.clip(seen - expected, -limit * noise, limit * noise)
-            filled[0] -= lighting.offset
-            remainders[index] = (
-                (filled / (gain := float(lighting.weights[0])) - model.probed_basis[0]) / noise
-            ).ravel()
-            return Observation(picture, background, weight, regressors[index], limit, gain, lighting.offset)
+            shows = view.visible(cv2.dilate(foreground.view(np.uint8), _GROW) == 0)
+            remainders[index] = trial.remainder(shows, limit)
+            weight, light = shows * _BELIEVED + self._first_guess(index), trial.lighting
+            numbers = limit, float(light.weights[0]), light.offset
+            return Observation(view.picture, trial.background, weight, regressors[index], *numbers)
 
         observations = self._workers.map(observe, self._indices())
         basis, variance, surprise = regress(observations, model.noise, regressors.shape[1], self._shop)
@@ -192,15 +171,3 @@ class _Fit:
     def _model_of(self, basis: Floats, variance: Floats) -> BackgroundModel:
         quality = float(np.quantile([shake.quality for shake in self._shakes], 0.75))
         return BackgroundModel(basis, variance, self._levels, self._dtype, quality)
-
-
-def _capped_squares(picture: Picture, background: Callable[[Part], Floats], noise: Floats) -> Floats:
-    squares = np.empty(noise.shape[1:], np.float32)
-    for rows in strips(squares.shape, 2 * STRIP_PIXELS):
-        own = core.squared_distance(picture.part(rows), background((rows, slice(None))), noise[:, rows])
-        np.minimum(own, _CAP, out=squares[rows])
-    return squares
-
-
-def _visible(mask: Mask, view: View) -> Mask:
-    return mask if view.seen is None else mask & view.seen

@@ -14,24 +14,14 @@ from sparsight._native import core
 from sparsight.base.arrays import Array, Floats, Mask
 from sparsight.base.levels import Picture
 from sparsight.motion.view import Shake, View, steady, view_through
-from sparsight.numerics.superpixels import grow_tree
-from sparsight.numerics.tree import tree_prox
+from sparsight.segmentation.groups import FAINT, SURE, decide
 from sparsight.segmentation.model import WHOLE, BackgroundModel, Lighting, Part
-from sparsight.segmentation.options import EvidenceOptions, LightOptions, MaskOptions, TreeOptions
+from sparsight.segmentation.options import EvidenceOptions, LightOptions, MaskOptions
 from sparsight.segmentation.regions import CROWDED, Regions
 from sparsight.segmentation.relight import relight
 from sparsight.segmentation.shadows import HARD, remove_shadows
 from sparsight.segmentation.stirring import stirred_parts
 
-# Evidence is in units of the noise.
-_SURE = 4.5  # A pixel that reaches this needs no group.
-_FAINT, _BOLD = 2.6, 12.0  # The tree grows where a patch's mean reaches the first, and no pixel nearby the second.
-_CAP = 8.0  # No pixel counts for more, so that a few wild ones cannot carry a group.
-_PIXEL_THRESHOLD = 1.3
-_QUIET = 8  # Levels of noise.
-_GROUP_THRESHOLDS = np.array([0, 0.4, 0.4, 0.8], np.float32)  # By depth, times the root of the group's size.
-_STEP, _COMPACTNESS = 10, 30.0  # A fixed step keeps small objects in large frames.
-_REACH = 3  # Steps from a pixel, within which lies all that shapes its superpixel.
 _LARGEST_HOLE = 0.01  # Of the frame.
 
 
@@ -107,7 +97,7 @@ class ByEvidence(Separator):
 
     def in_parts(self, view: View, model: BackgroundModel) -> Pieces:
         light, sensitivity = find_light(view, model, self.options), self.options.sensitivity
-        limits = _SURE / sensitivity, _FAINT / sensitivity
+        limits = SURE / sensitivity, FAINT / sensitivity
         # Without the tidying, a single pixel counts.
         parts = stirred_parts(view.picture, model, light, *limits) if self.options.tidy else [WHOLE]
         changes, mask = [self._changes(view, model, light, part) for part in parts], np.zeros(model.shape, bool)
@@ -128,7 +118,7 @@ class ByEvidence(Separator):
         if whole.seen is not None:
             evidence *= whole.seen[part]
         evidence *= np.float32(options.sensitivity)
-        mask = _decide(whole, part, evidence, noise, options)
+        mask = decide(whole, part, evidence, noise, options)
         if options.shadows and model.shadow and model.shadow > HARD:
             changed = mask.copy()
             remove_shadows(planes, background, noise, mask, model.shadow)
@@ -147,45 +137,6 @@ class ByEvidence(Separator):
 def find_light(view: View, model: BackgroundModel, options: LightOptions) -> Lighting:
     lighting = model.fit_lighting(view.picture, view.seen) if options.rank else model.usual_lighting()
     return relight(view, model, lighting) if options.relight else lighting
-
-
-def _decide(whole: View, part: Part, evidence: Floats, noise: Floats, options: TreeOptions) -> Mask:
-    """What is sure by itself, and the support of the tree's proximal operator (Eq. 8) on what is faint and wide."""
-    mask: Mask = evidence > _SURE
-    if options.depth == 0 or not (faint := core.box_mean(np.minimum(evidence, _SURE), 15) > _FAINT).any():
-        return mask
-    faint &= noise[0] < _QUIET  # Leaves and waves change over whole groups too.
-    faint &= cv2.dilate((evidence > _BOLD).view(np.uint8), np.ones((11, 11))) == 0
-    left, top, width, height = cv2.boundingRect(faint.view(np.uint8))
-    if width:
-        # On the frame's own grid, so that the superpixels do not depend on how the parts were cut.
-        corner = [(each.start or 0) for each in part]
-        firsts = np.maximum((np.add(corner, (top, left)) // _STEP - _REACH) * _STEP, 0)
-        ends = (np.add(corner, (top + height, left + width)) // _STEP + _REACH + 1) * _STEP
-        colour = whole.picture.part(*map(slice, firsts, ends))
-        if any(short := [-side % _STEP for side in colour.shape[1:]]):
-            colour = np.pad(colour, [(0, 0), *((0, each) for each in short)], "edge")
-        there, size = firsts - corner, colour.shape[1:]
-        support = _support(colour, _cut(faint, there, size), _cut(evidence, there, size), options)
-        mask |= _cut(support, -there, mask.shape)
-    return mask
-
-
-def _support(colour: Floats, wanted: Mask, evidence: Floats, options: TreeOptions) -> Mask:
-    tree, support = grow_tree(colour, wanted, _STEP, _COMPACTNESS, options.depth), np.zeros(wanted.shape, bool)
-    values = np.minimum(evidence.take(tree.pixels), _CAP)
-    weights = _GROUP_THRESHOLDS[tree.depths] * tree.dual_sizes(options.norm)
-    sparse = tree_prox(values, tree.parents, tree.owners, weights, leaf_weights=_PIXEL_THRESHOLD, norm=options.norm)
-    support.ravel()[tree.pixels] = sparse > 0
-    return support
-
-
-def _cut(image: Array, corner: Array, shape: tuple[int, ...]) -> Array:
-    """With zeros beyond the image."""
-    result, (top, left) = np.zeros(shape, image.dtype), corner.tolist()
-    shown = image[max(top, 0) : top + shape[0], max(left, 0) : left + shape[1]]
-    result[max(-top, 0) :, max(-left, 0) :][: shown.shape[0], : shown.shape[1]] = shown
-    return result
 
 
 def tidy(mask: Mask, frame_pixels: int = 0) -> Mask:
