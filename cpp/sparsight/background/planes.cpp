@@ -50,7 +50,9 @@ void to_planes(TensorView<Value> pixels, float gain, float offset, PlanesView<fl
       planes.count == 3 ? mix<true>(channel, level, width, luma, luma + planes.stride, luma + 2 * planes.stride)
                         : mix<false>(channel, level, width, luma, nullptr, nullptr);
     };
-    if (pixels.shape[2] == 1) {
+    if (pixels.shape[2] == 1 && step == 1) {  // Apart, so that it is vectorised.
+      std::transform(row, row + width, luma, level);
+    } else if (pixels.shape[2] == 1) {
       for (Index x = 0; x < width; ++x) luma[x] = level(float(row[x * step]));
     } else if (sizeof(Value) == 1 && apart == 1 && step >= 3) {
       as_words(reinterpret_cast<const std::uint8_t*>(row), step, width, words.data());
