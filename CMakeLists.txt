@@ -29,7 +29,7 @@ endif()
 set(levels baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND NOT MSVC)
   list(APPEND levels avx2 avx512)
-  set(flags_avx2 -mavx2 -mfma -mf16c)
+  set(flags_avx2 -mavx2 -mfma)
   set(flags_avx512 ${flags_avx2} -mavx512f -mavx512dq -mavx512vl -mavx512bw -mprefer-vector-width=512)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # GCC 12 takes the deliberately undefined registers in its own AVX-512 headers for mistakes.

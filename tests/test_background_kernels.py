@@ -25,12 +25,19 @@ def with_gaps(values):
     return np.where(np.random.default_rng(0).random(values.shape) < 0.1, np.float32("nan"), values)
 
 
-def test_what_is_too_large_for_16_bits_stays_finite():
-    values = np.array([[0.1, -3e-6, 1234.567, 1e9, -np.inf, np.nan] * 7], np.float32)
-    expected = values.clip(-65504, 65504).astype(np.float16)
-    np.testing.assert_array_equal(core.narrowed(values), expected)
-    np.testing.assert_array_equal(core.widened(expected, False), expected)
-    np.testing.assert_array_equal(core.widened(expected, True), np.nan_to_num(expected))
+def halves(values):
+    return core.narrowed(values.reshape(-1, values.shape[-1])).reshape(values.shape)
+
+
+def floats(halves):
+    return (halves.astype(np.uint32) << 16).view(np.float32)
+
+
+def test_16_bits_keep_the_whole_range():
+    values = np.array([[0.1, -3e-16, 1234.567, 1e30, 0, np.nan, -np.nan] * 7], np.float32)
+    np.testing.assert_allclose(floats(halves(values)), values, 2**-8)
+    np.testing.assert_array_equal(core.widened(halves(values), False), floats(halves(values)))
+    np.testing.assert_array_equal(core.widened(halves(values), True), np.nan_to_num(floats(halves(values))))
 
 
 @given(SHAPES, st.sampled_from([np.uint8, np.uint16, np.float32]), st.sampled_from([1, 3, -1]), st.booleans())
@@ -55,7 +62,9 @@ def test_a_remainder_loses_its_clipped_stripes_and_keeps_its_gaps(shape, limit):
         np.nansum(clipped, axis, keepdims=True) / np.isfinite(clipped).sum(axis, keepdims=True).clip(30)
         for axis in (0, 1)
     )
-    np.testing.assert_allclose(core.subtract_base(image.copy(), base, limit), image - base - stripes, 1e-3, 1e-3)
+    np.testing.assert_allclose(
+        floats(core.subtract_base(image.copy(), base, limit)), image - base - stripes, 2**-8, 1e-3
+    )
 
 
 @given(SHAPES)
@@ -67,25 +76,25 @@ def test_spots_are_marked_with_a_margin(shape):
 
 @given(SHAPES, st.sampled_from([1, 2]))
 def test_a_response_is_unknown_where_the_remainder_is(shape, step):
-    known = with_gaps(noise_of(*shape)).astype(np.float16)
+    known = with_gaps(noise_of(*shape))
     image, offset = noise_of(2, *known[::step, ::step].shape)
     expected = np.where(np.isnan(known[::step, ::step]), np.nan, core.spot_response(image, cv2.pyrDown(image)) - offset)
     np.testing.assert_allclose(
-        core.known_response(image, cv2.pyrDown(image), offset, known, step), expected, 1e-3, 1e-3
+        floats(core.known_response(image, cv2.pyrDown(image), offset, halves(known), step)), expected, 2**-8, 1e-3
     )
 
 
 @pytest.mark.parametrize("shape", [(20, 10, 75), (30, 5, 9), (4, 1, 64)])
 def test_a_band_loses_the_papers_low_rank_part(shape):
     frames, rows, width = shape
-    band = with_gaps(noise_of(*shape) + noise_of(frames, 1, 1) * noise_of(rows, width) / 5).astype(np.float16)
+    band = halves(with_gaps(noise_of(*shape) + noise_of(frames, 1, 1) * noise_of(rows, width) / 5))
     spots, limit = noise_of(*shape) > 15, np.full((rows, width), 30, np.float32)
-    tamed = np.where(spots, 0, np.nan_to_num(band.astype(float)).clip(-30, 30)).transpose(2, 0, 1)
+    tamed = np.where(spots, 0, np.nan_to_num(floats(band).astype(float)).clip(-30, 30)).transpose(2, 0, 1)
     low_rank = lstt.psvt(tamed, 0.7 * 8 * rows**0.5 * (width**0.5 + frames**0.5), 0).transpose(1, 2, 0)
-    expected = band - low_rank
+    expected = floats(band) - low_rank
     core.subtract_low_rank(band, spots.view(np.uint8), limit, 8)
     assert np.abs(low_rank).max() > 3
-    np.testing.assert_allclose(band, expected, 1e-3, 0.01)
+    np.testing.assert_allclose(floats(band), expected, 2**-8, 0.01)
 
 
 def test_an_outline_is_all_that_is_joined_to_its_peak():

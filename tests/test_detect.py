@@ -195,3 +195,14 @@ def test_real_footage(data, clip):
     assert hits >= 0.97 * targets
     assert false <= 0.1 * frames
     assert has_one_track
+
+
+def test_a_target_far_above_the_range_of_float_footage_keeps_its_height():
+    t, y, x = np.ogrid[:30, :96, :128]
+    spot = 5000 * np.exp(-((x - 20 - 3 * t) ** 2 + (y - 48) ** 2) / 2)
+    frames = np.float32(
+        280 + np.sin(x / 7) * np.cos(y / 9) + spot + np.random.default_rng(0).normal(0, 0.05, spot.shape)
+    )
+    results = list(sparsight.detect_stream(frames, images=["target"]))
+    assert [each.images["target"].max() for each in results] == pytest.approx([5000] * 30, rel=0.02)
+    assert [row.x for each in results for row in each.detections] == pytest.approx(range(20, 110, 3), abs=0.1)

@@ -17,16 +17,20 @@ from sparsight.segmentation.model import Lighting
     st.integers(1, 4),
     st.booleans(),
     st.booleans(),
-    st.sampled_from("ef"),
+    st.booleans(),
 )
 @pytest.mark.filterwarnings("ignore:All-NaN")
-def test_the_temporal_quantiles_are_numpys(count, share, least, subtract, magnitudes, dtype):
+def test_the_temporal_quantiles_are_numpys(count, share, least, subtract, magnitudes, in_halves):
     random, shape = np.random.default_rng(count), (2 * count, 5, 29)
-    both = np.where(random.random(shape) < 0.2, np.nan, random.normal(size=shape)).astype(dtype)
+    both = np.where(random.random(shape) < 0.2, np.nan, random.normal(size=shape)).astype(np.float32)
+    halves = (both.view(np.uint32) >> 16).astype(np.uint16)
+    both = (halves.astype(np.uint32) << 16).view(np.float32)
     stack, minus = both[::2], both[1::2] if subtract else None
     values = stack.astype(float) - (minus if subtract else 0)
     values = np.abs(values) if magnitudes else values
     expected = np.where(np.isfinite(values).sum(axis=0) >= least, np.nanquantile(values, [share, 0.5], axis=0), np.nan)
+    if in_halves:
+        stack, minus = halves[::2], halves[1::2] if subtract else None
     result = temporal_quantiles(stack, [share, 0.5], least, Workers(1), minus=minus, magnitudes=magnitudes)
     np.testing.assert_allclose(result, expected, atol=1e-4)
 
@@ -99,7 +103,8 @@ def test_a_sum_along_velocities_gathers_a_slow_spot(velocity):
     sums = core.sum_along_velocities(
         [core.sum_terms(core.narrowed(each), np.full_like(each, 2)) for each in responses], 7
     )
+    sums = core.widened(sums, False)
     luck = 3 * any(velocity)  # What the choice among the velocities is charged.
-    assert sums[10, 40] == pytest.approx((-2 * 15 + luck) / 15**0.5, rel=1e-3)
+    assert sums[10, 40] == pytest.approx((-2 * 15 + luck) / 15**0.5, rel=2**-8)
     assert np.count_nonzero(sums) == 2
     assert np.isnan(sums[3, 5])

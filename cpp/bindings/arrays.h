@@ -13,12 +13,6 @@
 #include "sparsight/require.h"
 #include "sparsight/tensor/tensor.h"
 
-template <>
-struct pybind11::detail::npy_format_descriptor<sparsight::Half> {
-  static constexpr auto name = const_name("numpy.float16");
-  static pybind11::dtype dtype() { return pybind11::dtype(23); }  // NumPy's NPY_HALF.
-};
-
 namespace sparsight::bindings {
 
 namespace py = pybind11;

@@ -42,15 +42,11 @@ void bind_filters(py::module_& module) {
   });
   module.def("widened", [](const Dense<Half>& image, bool zero_gaps) {
     const auto in = image_of(image);
-    return new_image(in.height, in.width, [&](auto out) {
-      for (Index y = 0; y < in.height; ++y) (zero_gaps ? widen_known : widen)(in.row(y), in.width, out.row(y));
-    });
+    return new_image(in.height, in.width,
+                     [&](auto out) { (zero_gaps ? widen_known : widen)(in.data, in.size(), out.data); });
   });
   module.def("narrowed", [](const Dense<float>& image) {
-    const auto in = image_of(image);
-    return new_image<Half>(in.height, in.width, [&](auto out) {
-      narrow(std::vector<float>(in.data, in.data + in.size()).data(), in.size(), out.data);
-    });
+    return filtered<Half>([](auto in, auto out) { narrow(in.data, in.size(), out.data); }, image);
   });
   module.def("shrink", [](const Dense<float>& image, Index height, Index width) {
     return new_image(height, width, [in = image_of(image)](auto out) { shrink(in, out); });

@@ -4,10 +4,6 @@
 #include <string>
 #include <vector>
 
-#ifdef SPARSIGHT_X86_LEVELS
-#include <cpuid.h>
-#endif
-
 namespace sparsight {
 
 // Slowest first. The features are those that CMakeLists.txt turns on for each level.
@@ -15,10 +11,8 @@ inline std::vector<std::string> supported_levels() {
   std::vector<std::string> levels{"baseline"};
 #ifdef SPARSIGHT_X86_LEVELS
   __builtin_cpu_init();
-  unsigned features[4];  // Older compilers have no name for F16C.
-  __cpuid(1, features[0], features[1], features[2], features[3]);
   if (!(__builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt") && __builtin_cpu_supports("avx") &&
-        __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && (features[2] & bit_F16C))) {
+        __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))) {
     return levels;
   }
   levels.emplace_back("avx2");

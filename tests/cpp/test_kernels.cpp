@@ -44,13 +44,13 @@ void check_remainders(Index height, Index width) {
   subtract_base({out.data(), height, width}, zero, 0, {remainder.data(), height, width});
   mark_spots(image, one, {spots.data(), height, width});
   subtract_low_rank({remainder.data(), 1, height, width}, {spots.data(), 1, height, width}, one, 1);
-  CHECK(spots[middle] && float(remainder[middle]) == 100);
+  CHECK(spots[middle] && widened(remainder[middle]) == 100);
   spot_response(image, {halved.data(), half_height, half_width}, zero, {remainder.data(), height, width}, 1,
                 {response.data(), height, width});
   const Scale scale{{response.data(), height, width}, one, zero, 1};
   sum_terms(scale.response, one, {terms.data(), height, width});
   sum_along_velocities({{terms.data(), height, width}}, 0, {sums.data(), height, width});
-  CHECK(float(sums[middle]) > 5);
+  CHECK(widened(sums[middle]) > 5);
   CHECK(find_objects({image, {}, {scale}, {}, 3}, {labels.data(), height, width}).size() <= 1);
   fine_detail(image, {out.data(), height, width});
   CHECK(std::abs(fine_detail_at(image, height - 1, width - 1) - out.back()) < 1e-3f);
@@ -87,7 +87,7 @@ void check_images(Index height, Index width) {
                  {out.data(), height, width});
   CHECK(out.back() > 10 && out[0] == 0);
   std::vector<Half> halves(size);
-  narrow(std::vector<float>(luma.data, luma.data + size).data(), size, halves.data());
+  narrow(luma.data, size, halves.data());
   CHECK(find_peaks({{halves.data(), height, width}, {ones.data(), height, width}, {}, 1}, 3).size() == 1);
   CHECK(std::abs(fit_coefficients({ones.data(), 1, height, width}, {ones.data(), height, width}).values[0] - 1) < 0.1f);
   CHECK(align({ones.data(), 5, size / 2}, luma, Motion::kHomography, kStill, 3).quality == 0);

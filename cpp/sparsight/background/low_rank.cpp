@@ -19,12 +19,13 @@ void subtract_low_rank(PlanesView<Half> band, PlanesView<const std::uint8_t> spo
   const Index width = band.width;
   Tensor<float> tensor({width, band.count, band.height}, true);
   const auto strides = tensor.view().strides;
-  std::vector<float> line(width);
   const auto for_each_row = [&](const auto& visit) {
     for (Index t = 0; t < band.count; ++t) {
       for (Index y = 0; y < band.height; ++y) {
-        widen(band.plane(t) + y * width, width, line.data());
-        visit(t, y, line.data(), tensor.slice(y) + t * strides[1], strides[0]);
+        const auto with = [&](auto step) {
+          visit(t, y, band.plane(t) + y * width, tensor.slice(y) + t * strides[1], step);
+        };
+        strides[0] == 1 ? with(std::integral_constant<Index, 1>()) : with(strides[0]);
       }
     }
   };
@@ -33,12 +34,12 @@ void subtract_low_rank(PlanesView<Half> band, PlanesView<const std::uint8_t> spo
       std::fill_n(tensor.slice(y) + col * tensor.padded_rows() + tensor.rows(), tensor.padded_rows() - tensor.rows(),
                   0);
   }
-  for_each_row([&](Index t, Index y, const float* values, float* __restrict tamed, Index step) {
+  for_each_row([&](Index t, Index y, const Half* values, float* __restrict tamed, auto step) {
     const std::uint8_t* is_spot = spots.plane(t) + y * width;
     const float* most = limit.row(y);
     for (Index x = 0; x < width; ++x) {
-      const float value = std::min(std::max(values[x], -most[x]), most[x]);
-      tamed[x * step] = (value == value) & (is_spot[x] == 0) ? value : 0;
+      const float value = std::min(std::max(known(values[x]), -most[x]), most[x]);
+      tamed[x * step] = is_spot[x] == 0 ? value : 0;
     }
   });
   ThreadPool pool(1);
@@ -47,9 +48,8 @@ void subtract_low_rank(PlanesView<Half> band, PlanesView<const std::uint8_t> spo
   const double of_noise = sigma * std::sqrt(band.height) * (std::sqrt(width) + std::sqrt(band.count));
   SpectralShrinker<float>(pool, 0).apply(tensor, kThreshold * of_noise, 0);
   transform.inverse(tensor, pool);
-  for_each_row([&](Index t, Index y, float* __restrict values, const float* low_rank, Index step) {
-    for (Index x = 0; x < width; ++x) values[x] -= low_rank[x * step];
-    narrow(values, width, band.plane(t) + y * width);
+  for_each_row([&](Index, Index, Half* __restrict values, const float* low_rank, auto step) {
+    for (Index x = 0; x < width; ++x) values[x] = narrowed(widened(values[x]) - low_rank[x * step]);
   });
 }
 

@@ -41,7 +41,7 @@ class SpotFilter {
     shift_in(0);
   }
 
-  float* row(Index y) {
+  const float* row(Index y) {
     if (y % 2 == 0) shift_in(std::min(y / 2 + 1, height_ - 1));
     const float before = y % 2 ? 0 : 1 / 8.f, after = y % 2 ? 1 / 2.f : 1 / 8.f, own = 1 - before - after;
     const float *above = rows_[0].data(), *middle = rows_[1].data(), *below = rows_[2].data();
@@ -109,13 +109,12 @@ void spot_response(ImageView<const float> image, ImageView<const float> halved, 
               ceil_div(known.width, step) == width,
           "the images must have one size");
   SpotFilter filter(image, halved);
-  std::vector<float> line(known.width);
   for (Index y = 0; y < image.height; ++y) {
-    widen(known.row(y * step), known.width, line.data());
-    float* __restrict response = filter.row(y);
-    const float *less = offset.row(y), *gaps = line.data();
-    for (Index x = 0; x < width; ++x) response[x] += 0 * gaps[x * step] - less[x];
-    narrow(response, width, result.row(y));
+    const float *response = filter.row(y), *less = offset.row(y);
+    const auto finish = [=, gaps = known.row(y * step), out = result.row(y)](auto apart) {
+      for (Index x = 0; x < width; ++x) out[x] = narrowed(response[x] - less[x] + 0 * widened(gaps[x * apart]));
+    };
+    step == 1 ? finish(std::integral_constant<Index, 1>()) : finish(step);
   }
 }
 

@@ -273,7 +273,7 @@ class Finder {
   bool is_clipped(const Object& object) const {
     for (const Index y : {object.top - 1, object.bottom + 1}) {
       for (const Index x : {object.left - 1, object.right + 1}) {
-        if (!holds(y, x) || std::isnan(float(fine_.row(y)[x]))) return true;
+        if (!holds(y, x) || std::isnan(widened(fine_.row(y)[x]))) return true;
       }
     }
     return false;

@@ -35,18 +35,17 @@ class Patch {
   Patch(ImageView<const Value> image, Index y, Index x) {
     const bool fits = x >= kReach && x - kReach + kRow <= image.width;
     for (Index down = -kReach; down <= kReach + 1; ++down) {
-      Eigen::Map<Row> own(&values_[(down + kReach) * kRow]);
+      float* own = &values_[(down + kReach) * kRow];
       const Index row = y + down;
       const bool has_row = down <= kReach && row >= 0 && row < image.height;
       if (has_row && fits) {
-        const Row loaded =
-            Eigen::Map<const Eigen::Array<Value, kRow, 1>>(image.row(row) + x - kReach).template cast<float>();
-        own = loaded.cwiseTypedEqual(loaded).select(loaded, Row::Zero());
+#pragma GCC unroll 1  // Or it would be unrolled, and not vectorised.
+        for (Index col = 0; col < kRow; ++col) own[col] = known(image.row(row)[x - kReach + col]);
         continue;
       }
-      own.setZero();
+      std::fill_n(own, kRow, 0.f);
       for (Index col = std::max<Index>(x - kReach, 0); has_row && col < std::min(x + kReach + 1, image.width); ++col)
-        own[col - x + kReach] = std::isnan(float(image.row(row)[col])) ? 0 : float(image.row(row)[col]);
+        own[col - x + kReach] = known(image.row(row)[col]);
     }
   }
 
@@ -139,7 +138,7 @@ float noise_scale(ImageView<const Half> response, Image noise) {
   double sum = 0, count = 0;
   for (Index y = 0; y < response.height; y += step) {
     for (Index x = 0; x < response.width; x += step) {
-      const float size = std::abs(float(response.row(y)[x]) / noise.row(y)[x]);
+      const float size = std::abs(widened(response.row(y)[x]) / noise.row(y)[x]);
       if (size >= 0) sum += std::min(size, 3.f), ++count;
     }
   }

@@ -62,17 +62,15 @@ Lanes quantile_of(const Lanes* sorted, const Lanes& present, float share) {
 }
 
 // The values of one image at some pixels, with infinity for the missing ones, which so sort last.
-void load(const float* __restrict values, const float* __restrict minus, float sign, Index pixels,
+template <class Value>
+void load(const Value* __restrict values, const Value* __restrict minus, float sign, Index pixels,
           float* __restrict loaded, float* __restrict present) {
   for (Index i = 0; i < pixels; ++i) {
-    const float value = values[i] - minus[i];
+    const float value = widened(values[i]) - widened(minus[i]);
     present[i] += std::isnan(value) ? 0.f : 1.f;
     loaded[i] = std::isnan(value) ? INFINITY : std::max(value, sign * value);
   }
 }
-
-const float* as_floats(const float* values, Index, float*) { return values; }
-const float* as_floats(const Half* values, Index count, float* room) { return widen(values, count, room), room; }
 
 }  // namespace
 
@@ -84,7 +82,7 @@ void temporal_quantiles(PlanesView<const Value> stack, std::optional<PlanesView<
   for (const float share : options.shares) require(share >= 0 && share <= 1, "a share must be from 0 to 1");
   std::vector<Comparator> merges;
   for_each_comparator(int(stack.count), kGroup, [&](Comparator pair) { merges.push_back(pair); });
-  static constexpr float kZeros[kBlockPixels] = {};
+  static constexpr Value kZeros[kBlockPixels] = {};
 
   Eigen::ArrayXXf block = Eigen::ArrayXXf::Zero(kBlockPixels, stack.count);
   std::vector<Lanes> sorted(round_up(stack.count, kGroup), Lanes::Constant(INFINITY));
@@ -92,9 +90,7 @@ void temporal_quantiles(PlanesView<const Value> stack, std::optional<PlanesView<
     const Index pixels = std::min(kBlockPixels, stack.size() - first);
     Eigen::Array<float, kBlockPixels, 1> present = decltype(present)::Zero();
     for (Index t = 0; t < stack.count; ++t) {
-      float room[2][kBlockPixels];
-      load(as_floats(stack.plane(t) + first, pixels, room[0]),
-           minus ? as_floats(minus->plane(t) + first, pixels, room[1]) : kZeros, options.magnitudes ? -1 : 1, pixels,
+      load(stack.plane(t) + first, minus ? minus->plane(t) + first : kZeros, options.magnitudes ? -1 : 1, pixels,
            &block(0, t), present.data());
     }
     for (Index at = 0; at < pixels; at += kLanes) {

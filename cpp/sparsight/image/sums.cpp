@@ -1,5 +1,6 @@
 #include "sparsight/image/sums.h"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -41,14 +42,10 @@ EIGEN_DONT_INLINE void widen_extremes(const Sum* before, const Sum* after, Index
 
 void sum_terms(ImageView<const Half> response, ImageView<const float> noise, ImageView<std::int8_t> terms) {
   require(response.size() == noise.size(), "the images must have one size");
-  std::vector<float> line(response.width);
-  for (Index y = 0; y < response.height; ++y) {
-    widen(response.row(y), response.width, line.data());
-    std::transform(line.begin(), line.end(), noise.row(y), terms.row(y), [](float value, float sigma) {
-      const float steps = kSteps * value / sigma, clipped = std::min(std::max(steps, -kMostTerm), kMostTerm);
-      return std::int8_t(int(std::nearbyint(steps == steps ? clipped : float(kMissing))));
-    });
-  }
+  std::transform(response.data, response.data + response.size(), noise.data, terms.data, [](Half value, float sigma) {
+    const float steps = kSteps * widened(value) / sigma, clipped = std::min(std::max(steps, -kMostTerm), kMostTerm);
+    return std::int8_t(int(std::nearbyint(steps == steps ? clipped : float(kMissing))));
+  });
 }
 
 void sum_along_velocities(const std::vector<ImageView<const std::int8_t>>& terms, Index middle,
@@ -59,7 +56,6 @@ void sum_along_velocities(const std::vector<ImageView<const std::int8_t>>& terms
   // The last few rows of the sums over the three runs of frames: before, round and after the middle one.
   std::vector<Sum> thirds(3 * kRows * stride, 0), low(width), high(width);
   const std::vector<std::int8_t> zeros(width, 0);
-  std::vector<float> line(width);
   const auto row_of = [&](Index third, Index y) {
     return &thirds[(third * kRows + (y + kRows) % kRows) * stride + kShift];
   };
@@ -81,15 +77,14 @@ void sum_along_velocities(const std::vector<ImageView<const std::int8_t>>& terms
     const Sum *before = row_of(0, row), *own = row_of(1, row), *after = row_of(2, row);
     const Sum *least = low.data(), *most = high.data();
     const std::int8_t* known = terms[middle].row(row);
-    float* __restrict out = line.data();
+    Half* __restrict out = result.row(row);
     for (Index x = 0; x < width; ++x) {
       const Sum still = before[x] + after[x], limit = 4 * own[x];
       const Sum up = std::min(std::max(Sum(most[x] - kLuck), still), limit);
       const Sum down = std::max(std::min(Sum(least[x] + kLuck), still), limit);
       const float sum = scale * float(Sum(own[x] + (own[x] > 0 ? up : down)));
-      out[x] = sum + (known[x] == kMissing ? NAN : 0.f);
+      out[x] = narrowed(sum + (known[x] == kMissing ? NAN : 0.f));
     }
-    narrow(out, width, result.row(row));
   }
 }
 

@@ -22,3 +22,6 @@ def as_floats(values: ArrayLike, name: str, axes: tuple[int, ...]) -> Floats:
     require(array.size, f"{name} is empty: its shape is {array.shape}")
     single = array.dtype.kind == "f" and array.dtype.itemsize <= 4
     return np.require(array, np.float32 if single else np.float64, "A")
+
+
+HALF = np.uint16  # For the upper halves of floats (bfloat16), which NumPy lacks. The core narrows and widens them.

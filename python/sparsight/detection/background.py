@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from sparsight._native import core
-from sparsight.base.arrays import Array, Floats
+from sparsight.base.arrays import HALF, Array, Floats
 from sparsight.base.levels import Levels
 from sparsight.base.pixels import quantum_of, sample_values
 from sparsight.base.stage import Stage, Workshop
@@ -38,7 +38,7 @@ class Remainder(NamedTuple):
     """Frames less their background, in quanta, on the canvas."""
 
     canvas: Canvas
-    values: Stack  # (frames, rows, columns) in float16, NaN where nothing is known.
+    values: Stack  # (frames, rows, columns) as HALF, NaN where nothing is known.
     base: Floats  # The median that was taken off.
     held_out: Floats  # The lone objects that it lacks, and that the values therefore hold.
     aligner: _Aligner
@@ -108,12 +108,12 @@ class SubtractMedian(Stage[Canvas, Remainder]):
             base = without_lone_objects(median) if self._options.imprints else median
             self._last = drawn_on, base, np.nan_to_num(median - base)
         _, base, held_out = self._last
-        values = shop.store.stack(shape, np.float16)
+        values = shop.store.stack(shape, HALF)
 
-        def remainder(t: int, stripe_limit: float) -> Floats:
+        def remainder(t: int, stripe_limit: float) -> Array:
             return core.subtract_base(aligner.align(item.members[t], base), base, stripe_limit)
 
-        def unstriped(t: int) -> Floats:
+        def unstriped(t: int) -> Array:
             if t % _NOISE_STRIDE:
                 return remainder(t, limit)
             return core.subtract_base(core.widened(values[t], False), np.zeros(item.shape, np.float32), limit)
@@ -178,7 +178,7 @@ class SubtractLowRank(Stage[Remainder, Remainder]):
             lambda t: core.mark_spots(core.widened(values[t], True), spot_limit),
         )
 
-        def solve(x: Floats, rows: slice, own: slice) -> None:
+        def solve(x: Array, rows: slice, own: slice) -> None:
             whole, band = slice(rows.start - own.start, rows.stop), x.transpose(1, 2, 0)
             core.subtract_low_rank(band, spots[:, whole], limit[whole], sigma)
             values[:, rows] = band[:, own]

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from sparsight._native import core
-from sparsight.base.arrays import Array, Floats
+from sparsight.base.arrays import HALF, Array, Floats
 from sparsight.base.stage import Stage, Workshop
 from sparsight.base.store import Stack
 from sparsight.detection.background import Remainder
@@ -72,7 +72,7 @@ class FindObjects(Stage[Remainder, Spotted]):
         """With every frame's response at each scale."""
         shop, (count, *shape) = self._shop, remainder.values.shape
         shapes = scale_shapes(tuple(shape))[: None if self._options.large_spots else 1]
-        stacks = [shop.store.stack((count, *each), np.float16) for each in shapes]
+        stacks = [shop.store.stack((count, *each), HALF) for each in shapes]
         held, rings = zip(*islice(split_response(remainder.held_out), len(shapes)), strict=True)
 
         def filter_frame(t: int) -> None:
@@ -87,7 +87,7 @@ class FindObjects(Stage[Remainder, Spotted]):
         ], stacks
 
     def _search(
-        self, item: Remainder, scales: list[Scale], responses: list[Floats], over_time: _Sums | None, t: int
+        self, item: Remainder, scales: list[Scale], responses: list[Array], over_time: _Sums | None, t: int
     ) -> tuple[Array, Images]:
         (shot, to_frame), polarity = item.canvas.members[t], self._options.polarity
         values = core.widened(item.values[t], True)
@@ -131,8 +131,8 @@ class FindObjects(Stage[Remainder, Spotted]):
         return found[wanted], images
 
 
-def _responses(values: Floats, rings: Sequence[Array]) -> Iterator[Array]:
-    """In float16, and NaN where nothing is known."""
+def _responses(values: Array, rings: Sequence[Array]) -> Iterator[Array]:
+    """As HALF, and NaN where nothing is known."""
     for level, (ring, images) in enumerate(zip(rings, halvings(core.widened(values, True)), strict=False)):
         yield core.known_response(*images, ring, values, 2**level)
 
@@ -146,15 +146,15 @@ class _Sums:
         )
         self._frames, self._terms = range(len(terms)), lru_cache(3 * core.SUM_REACH)(terms.__getitem__)
         few = self._frames[:: 1 + len(terms) // 12]
-        sums = shop.fill(shop.store.stack((len(few), *terms.shape[1:]), np.float16), lambda at: self.at(few[at]))
+        sums = shop.fill(shop.store.stack((len(few), *terms.shape[1:]), HALF), lambda at: self.at(few[at]))
         self.noise = measure_sum_noise(sums, shop.workers)
 
-    def at(self, t: int) -> Floats:
+    def at(self, t: int) -> Array:
         near = self._frames[max(t - core.SUM_REACH, 0) : t + core.SUM_REACH + 1]
         return core.sum_along_velocities(list(map(self._terms, near)), t - near.start)
 
 
-def _score_map(fine: list[tuple[Floats, Floats]], found: Array, values: Floats, held_out: Floats) -> Floats:
+def _score_map(fine: list[tuple[Array, Floats]], found: Array, values: Floats, held_out: Floats) -> Floats:
     """The finest responses in units of their noise. They pass that only round a candidate, and up to its score."""
     plain, peaks = np.zeros_like(values), np.zeros_like(values)
     for response, noise in fine:

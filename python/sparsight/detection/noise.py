@@ -73,8 +73,8 @@ def measure_sum_noise(sums: Stack, workers: Workers) -> Floats:
 
 def _least_noise(responses: Stack, least: float, most: float) -> float:
     """A codec freezes most pixels and blotches a few. So the tail gives the least noise, where quartiles say none."""
-    sizes = np.abs(responses[len(responses) // 2][::NEAR, ::NEAR], dtype=np.float32)
-    return float(np.clip(np.percentile(np.nan_to_num(sizes), 99) / 2, least, most))
+    sizes = np.abs(core.widened(responses[len(responses) // 2][::NEAR, ::NEAR], True))
+    return float(np.clip(np.percentile(sizes, 99) / 2, least, most))
 
 
 def _usual(image: Array) -> float:

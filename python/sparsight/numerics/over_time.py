@@ -21,7 +21,7 @@ def temporal_quantiles(
     minus: Stack | None = None,
     magnitudes: bool = False,
 ) -> Floats:
-    """An image for each share, from images in float32 or float16, or their differences from those of `minus`."""
+    """An image for each share, from images as float32 or HALF, or their differences from those of `minus`."""
 
     def of_strip(rows: slice) -> Floats:
         values, others = stack[:, rows], None if minus is None else minus[:, rows]
