@@ -11,6 +11,7 @@ import sparsight
 from crowds import emergence
 from sparsight.io.encoding import VideoWriter
 from sparsight.scenes import Camera, PointTarget, Scene, add_spot
+from wild import frames_of, tally
 
 GROUND = Scene(100, (120, 160), texture=8)
 PAN = replace(GROUND, camera=Camera(pan=(1, 0.3)), texture=15, targets=[PointTarget((20, 60), (1.6, 0.3), peak=30)])
@@ -163,3 +164,10 @@ def test_what_is_set_aside_is_listed_with_its_reason(tmp_path, part):
     assert (float(aside["x"]), float(aside["y"])) == pytest.approx((40, 90), abs=0.5)
     [confidence] = result.to_dataframe("tracks")["confidence"]
     assert 0.9 < confidence < 1
+
+
+def test_a_large_slow_target_in_a_dark_glow_is_found_from_the_start(data):
+    clip = data / "wild/flying/airplane_072"
+    found = tally(sparsight.detect(frames_of(clip)), clip)
+    assert found.hits >= 0.99 * found.targets
+    assert found.has_one_track

@@ -13,9 +13,10 @@ from sparsight.base.pixels import quantum_of, sample_values
 from sparsight.base.stage import Stage, Workshop
 from sparsight.base.store import Stack
 from sparsight.detection.lone import without_lingerers, without_lone_objects
-from sparsight.detection.noise import NEAR, WIDE, plausible, reach_of
+from sparsight.detection.noise import plausible
 from sparsight.detection.options import LoneOptions, TensorOptions
-from sparsight.detection.scales import filter_background, wide_median
+from sparsight.detection.scales import filter_background
+from sparsight.detection.spots import SPOT_SIGMAS, PlainSpots
 from sparsight.motion.canvas import Canvas, Placement
 from sparsight.motion.geometry import resample, warp
 from sparsight.motion.overlay import find_overlay
@@ -28,8 +29,6 @@ _EXTREMES = 0.05, 0.95  # The shares of the samples at which the ground may stil
 _EDGE = 0.5  # The outermost pixels of a sensor are unlike the others, and cannot be interpolated well.
 _FINEST_QUANTUM = 1e-4  # Of the range, for data with no steps of its own.
 _LEAST_SIGMA = 0.5  # Quanta.
-_SPOT_SIGMAS = 5
-_SWAY = 1.5  # How far the smoothed remainder may pass the structure that sways.
 _STRIPE_SIGMAS = 2
 _NOISE_STRIDE = 4  # Frames.
 
@@ -167,16 +166,10 @@ class SubtractLowRank(Stage[Remainder, Remainder]):
         values, sigma, shop = item.values, item.sigma, self._shop
         few = values[:: 1 + len(values) // 24]
         sizes = cv2.medianBlur(np.nan_to_num(temporal_median(few, 1, shop.workers, magnitudes=True)), 5)
-        structure = filter_background(item.base)[0]
-        limit = _SPOT_SIGMAS * np.maximum(MAD_TO_SIGMA * plausible(sizes, structure, 1), sigma)
-        smoothed = shop.fill(shop.store.stack(few.shape), lambda t: core.smoothed_size(core.widened(few[t], True)))
-        spot_limit = _spot_limit(temporal_median(smoothed, 1, shop.workers), structure, sigma)
-        del smoothed
-        # A slow target is of low rank too. So whatever is plainly a spot is kept from the solver, as if missing.
-        spots = shop.fill(
-            shop.store.stack(values.shape, np.uint8),
-            lambda t: core.mark_spots(core.widened(values[t], True), spot_limit),
-        )
+        structures = filter_background(item.base)
+        limit = SPOT_SIGMAS * np.maximum(MAD_TO_SIGMA * plausible(sizes, structures[0], 1), sigma)
+        plain = PlainSpots(few, structures, sigma, shop)
+        spots = shop.fill(shop.store.stack(values.shape, np.uint8), lambda t: plain.marks(values[t]))
 
         def solve(x: Array, rows: slice, own: slice) -> None:
             whole, band = slice(rows.start - own.start, rows.stop), x.transpose(1, 2, 0)
@@ -185,10 +178,3 @@ class SubtractLowRank(Stage[Remainder, Remainder]):
 
         for_each_band(values, self._band, shop.workers, solve)
         return [item]
-
-
-def _spot_limit(sizes: Floats, structure: Floats, sigma: float) -> Array:
-    """From the usual `sizes` of the smoothed remainder. A large object raises those over a wide area."""
-    measured = _SPOT_SIGMAS * MAD_TO_SIGMA * wide_median(np.fmax(sizes, sigma / _SPOT_SIGMAS), NEAR)
-    limit = plausible(measured, structure, _SWAY)
-    return limit.clip(max=(2 * wide_median(limit, NEAR * WIDE)).clip(_SWAY * reach_of(structure)))
