@@ -9,9 +9,10 @@ import pytest
 
 import sparsight
 from crowds import emergence
+from footage import frames_of
 from sparsight.io.encoding import VideoWriter
 from sparsight.scenes import Camera, PointTarget, Scene, add_spot
-from wild import frames_of, tally
+from wild import tally
 
 GROUND = Scene(100, (120, 160), texture=8)
 PAN = replace(GROUND, camera=Camera(pan=(1, 0.3)), texture=15, targets=[PointTarget((20, 60), (1.6, 0.3), peak=30)])

@@ -8,7 +8,18 @@
 namespace sparsight {
 namespace {
 
-using Row = Eigen::Map<const Eigen::ArrayXf>;
+struct Term {
+  float weight;
+  const float* row;
+};
+
+// Memory gives three streams at once twice as fast as one after another. Eigen's loop would round by the address.
+void light_row(Term a, Term b, Term c, float offset, float flare, const float* gains, Index width,
+               float* __restrict out) {
+  for (Index x = 0; x < width; ++x)
+    out[x] =
+        (a.weight * a.row[x] + b.weight * b.row[x] + c.weight * c.row[x] + offset) * gains[x] + flare * (gains[x] - 1);
+}
 
 // Where a pixel lies between the middles of two cells.
 struct Between {
@@ -62,19 +73,21 @@ void light_background(PlanesView<const float> basis, const Light& light, Index t
           "the part must lie in the basis");
   std::optional<Field> field;
   if (light.field) field.emplace(*light.field, basis, left, width);
-  Eigen::ArrayXf gain = Eigen::ArrayXf::Ones(width), out(width);  // In place, rounding would depend on the address.
+  Eigen::ArrayXf gains = Eigen::ArrayXf::Ones(width);
   for (Index y = 0; y < result.height; ++y) {
-    if (field) field->get_row(top + y, gain);
+    if (field) field->get_row(top + y, gains);
     for (Index plane = 0; plane < result.count; ++plane) {
       const auto term = [&](Index k) {
         const float* image = basis.plane(std::min(k, vectors - 1) * result.count + plane);
-        return (k < vectors ? light.weights[k] : 0) * Row(image + (top + y) * basis.width + left, width);
+        return Term{k < vectors ? light.weights[k] : 0, image + (top + y) * basis.width + left};
       };
+      float* out = result.plane(plane) + y * width;
       const float flare = plane ? 0 : kFlare, offset = plane ? 0 : light.offset;
-      // Memory gives three streams at once twice as fast as one after another.
-      out = (term(0) + term(1) + term(2) + offset) * gain + flare * (gain - 1);
-      for (Index k = 3; k < vectors; ++k) out += term(k) * gain;
-      std::copy_n(out.data(), width, result.plane(plane) + y * width);
+      light_row(term(0), term(1), term(2), offset, flare, gains.data(), width, out);
+      for (Index k = 3; k < vectors; ++k) {
+        const Term own = term(k);
+        for (Index x = 0; x < width; ++x) out[x] += own.weight * own.row[x] * gains[x];
+      }
     }
   }
 }

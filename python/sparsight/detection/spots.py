@@ -10,7 +10,7 @@ from sparsight.base.arrays import Array, Floats
 from sparsight.base.stage import Workshop
 from sparsight.base.store import Stack
 from sparsight.detection.noise import NEAR, WIDE, plausible, reach_of
-from sparsight.detection.scales import wide_median
+from sparsight.detection.scales import halvings, wide_median
 from sparsight.motion.sensor import MAD_TO_SIGMA
 from sparsight.numerics.over_time import temporal_median
 
@@ -45,7 +45,7 @@ class PlainSpots:
             level, contrast = _coarse_contrast(remainder)
             if (large := np.sign(level) * contrast > self._contrast_limit).any():
                 grown = cv2.dilate(large.view(np.uint8), _NEIGHBOURS)
-                whole = cv2.resize(grown, None, fx=_STEP, fy=_STEP, interpolation=cv2.INTER_NEAREST)
+                whole: Array = cv2.resize(grown, None, fx=_STEP, fy=_STEP, interpolation=cv2.INTER_NEAREST)
                 marks |= whole[: marks.shape[0], : marks.shape[1]]
         return marks
 
@@ -53,7 +53,7 @@ class PlainSpots:
 def _coarse_contrast(remainder: Array) -> tuple[Floats, Floats]:
     """After the level at the same pixels."""
     level = core.widened(remainder[::_STEP, ::_STEP], True)
-    return level, core.spot_response(level, cv2.pyrDown(level))
+    return level, core.spot_response(*next(halvings(level)))
 
 
 def _limit(sizes: Floats, structure: Floats, sigma: float) -> Array:

@@ -134,19 +134,6 @@ class BackgroundModel:
     def probed_basis(self) -> Floats:
         return self.at_probes(self.basis)
 
-    def lit_probes(self, lighting: Lighting) -> Floats:
-        """The background at the probes, with the gain of the field's nearest cell."""
-        lit = Lighting(lighting.weights, lighting.offset).on(self.probed_basis[:, :, None])[:, 0]
-        if (field := lighting.field) is None:
-            return lit
-        rows, columns = (
-            at * cells // side
-            for at, cells, side in zip(np.divmod(self.probes, self.shape[1]), field.shape, self.shape, strict=True)
-        )
-        lit *= (gain := field[rows, columns])
-        lit[0] += core.FLARE * (gain - 1)
-        return lit
-
     @lazy
     def _design(self) -> tuple[Floats, Floats, Floats]:
         basis, noise = self.probed_basis, self.at_probes(self.noise)
@@ -157,9 +144,10 @@ class BackgroundModel:
     def usual_lighting(self) -> Lighting:
         return Lighting(np.eye(len(self.basis), dtype=np.float32)[0], 0.0)
 
-    def fit_lighting(self, picture: Picture, seen: Mask | None) -> Lighting:
+    def fit_lighting(self, planes: Floats | Picture, seen: Mask | None) -> Lighting:
         """With the foreground as missing. If too little of the background shows, the light is taken to be as usual."""
         design, base, noise = self._design
+        picture = planes if isinstance(planes, Picture) else Picture(planes)
         target = (picture.at(self.probes) - base) / noise
         if seen is not None and (visible := self.at_probes(seen)).any():
             design, target = design.compress(visible, axis=2), target.compress(visible, axis=1)

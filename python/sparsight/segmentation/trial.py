@@ -54,11 +54,21 @@ class Trial:
     def remainder(self, shows: Mask, limit: float) -> Floats:
         """At the probes, in the usual light and in units of the noise, of which it is believed up to `limit`."""
         model, lighting = self._model, self.lighting
-        expected, noise = model.lit_probes(lighting), model.at_probes(model.noise)
+        expected, noise = self._expected_at_probes(), model.at_probes(model.noise)
         change = np.clip(self.view.picture.at(model.probes) - expected, -limit * noise, limit * noise)
         filled: Floats = expected + model.at_probes(shows) * change
         filled[0] -= lighting.offset
         return np.ravel((filled / lighting.weights[0] - model.probed_basis[0]) / noise)
+
+    def _expected_at_probes(self) -> Floats:
+        """With the gain of the field's nearest cell."""
+        model, field = self._model, self.lighting.field
+        lit = self.lighting._replace(field=None).on(model.probed_basis[:, :, None])[:, 0]
+        if field is not None:
+            axes = zip(np.divmod(model.probes, model.shape[1]), field.shape, model.shape, strict=True)
+            lit *= (gain := field[tuple(at * cells // side for at, cells, side in axes)])
+            lit[0] += core.FLARE * (gain - 1)
+        return lit
 
     def _images(self, part: Part) -> tuple[Floats, Floats, Floats]:
         return self.view.picture.part(*part), self.background(part), self._model.noise[:, *part]
