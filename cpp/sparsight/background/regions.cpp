@@ -51,7 +51,7 @@ class Runs {
     float* __restrict inside = line(kLow);
     for (Index x = 0; x < count; ++x)
       inside[x] =
-          (labels[x - 1] != 0) & (labels[x + 1] != 0) & (labels[x - width] != 0) & (labels[x + width] != 0) ? 1.f : 0.f;
+          float((labels[x - 1] != 0) & (labels[x + 1] != 0) & (labels[x - width] != 0) & (labels[x + width] != 0));
     for (Index x = 0; x < length; x += kLanes) {
       const Lanes in_run = (float(length - x) - Lanes(kLaneNumbers)).min(1).max(0);
       const auto of = [&](Name name) -> Lanes { return in_run * Lanes(line(name) + x); };

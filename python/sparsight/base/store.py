@@ -158,16 +158,15 @@ class Store:
         if self._stacked + size > limit:
             return None
         self._stacked += size
-        return own_pages((size,), np.uint8)
+        return _own_pages(size)
 
 
-def own_pages(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-    """An array that goes back to the system when it is dropped. The heap would keep its room, in useless pieces."""
-    count = math.prod(shape)
-    pages = mmap.mmap(-1, count * np.dtype(dtype).itemsize or 1, access=mmap.ACCESS_COPY)
+def _own_pages(size: int) -> Array:
+    """Bytes that go back to the system when they are dropped. The heap would keep their room, in useless pieces."""
+    pages = mmap.mmap(-1, size or 1, access=mmap.ACCESS_COPY)
     with suppress(AttributeError, OSError):  # As NumPy does: where there are large pages, they spare most faults.
         pages.madvise(mmap.MADV_HUGEPAGE)
-    return np.frombuffer(pages, dtype, count).reshape(shape)
+    return np.frombuffer(pages, np.uint8, size)
 
 
 def strips(shape: tuple[int, ...], values: int) -> list[slice]:

@@ -10,7 +10,6 @@ from sparsight._native import core
 from sparsight.base.arrays import Floats, Mask
 from sparsight.base.levels import Picture, with_contrast
 from sparsight.base.stage import Workshop
-from sparsight.base.store import own_pages
 from sparsight.motion.pyramid import Pyramid
 from sparsight.motion.view import Shake, View, steady, view_through
 from sparsight.numerics.over_time import temporal_median
@@ -88,7 +87,7 @@ class _Fit:
         scale = min((_SMALL_PIXELS / np.prod(self._shape)) ** 0.5, 1)
         size = [max(round(side * scale), 4) for side in self._shape[::-1]]
 
-        small = own_pages((len(self._samples), self._levels.planes, *size[::-1]), np.float16)
+        small = np.empty((len(self._samples), self._levels.planes, *size[::-1]), np.float16)
 
         def shrink(index: int) -> None:
             picture, seen, _ = self._view(index, locate=True)
