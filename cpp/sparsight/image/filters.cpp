@@ -1,5 +1,6 @@
 #include "sparsight/image/filters.h"
 
+#include <Eigen/Core>
 #include <algorithm>
 
 #include "sparsight/image/blur.h"

@@ -238,7 +238,7 @@ class Finder {
       const float left = float(object.x - kCrowdRadius), right = float(object.x + kCrowdRadius);
       for_each_where(
           0, near.count_above(std::abs(object.peak.amplitude) / 2),
-          [&](Index i) { return (near.right[i] >= left) & (near.left[i] <= right); },
+          [&](Index i) { return std::max(left - near.right[i], near.left[i] - right) <= 0; },
           [&](Index i) {
             const Object& other = objects_[near.objects[i]];
             equals += band_of(other.y) == band && other.peak.amplitude * object.peak.amplitude > 0 &&
